@@ -1,0 +1,42 @@
+// Package names holds the spelling rules for identifiers that end up in file
+// names, URLs and environments.
+package names
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+const maxIDLength = 64
+
+// CheckID checks the name of a kind, plugin, service or option: lower-case
+// words of letters and digits, joined by single hyphens or underscores.
+func CheckID(id string) error {
+	if id == "" {
+		return errors.New("a name is required")
+	}
+	ok := len(id) <= maxIDLength && id[0] >= 'a' && id[0] <= 'z'
+	for word := range strings.SplitSeq(strings.ReplaceAll(id, "_", "-"), "-") {
+		ok = ok && word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+	}
+	if !ok {
+		return fmt.Errorf(`%q is not a valid name; start with a letter and use up to %d lower-case letters, digits, "-" and "_"`,
+			text.Clip(id, 80), maxIDLength)
+	}
+	return nil
+}
+
+// CheckVariable checks the name of an environment variable that a plugin asks for.
+func CheckVariable(name string) error {
+	upper := strings.ToUpper(name)
+	if name == "" || strings.Trim(upper, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != "" {
+		return fmt.Errorf(`%q is not the name of a variable; use letters, digits and "_"`, text.Clip(name, 80))
+	}
+	if strings.HasPrefix(upper, "TENON_") || strings.HasPrefix(upper, "PLUGIN_") {
+		return fmt.Errorf("%s is reserved, like all names that start with TENON_ or PLUGIN_; choose another", name)
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+// Package yamldoc loads YAML within bounds and reports faults by position.
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// Limits on one document.
+const (
+	MaxBytes = 16 << 20
+	MaxDepth = 100
+	// MaxAliasNodes bounds the nodes that aliases add, since a few lines of
+	// nested aliases can stand for billions.
+	MaxAliasNodes = 100_000
+)
+
+// An Error is a fault at a position. Line and Column count from 1 and are 0
+// when unknown.
+type Error struct {
+	File         string
+	Line, Column int
+	Message      string
+}
+
+func (e *Error) Error() string {
+	place := e.File
+	if e.Line > 0 {
+		place += ":" + strconv.Itoa(e.Line)
+		if e.Column > 0 {
+			place += ":" + strconv.Itoa(e.Column)
+		}
+	}
+	return place + ": " + e.Message
+}
+
+// A Document is one parsed YAML document.
+type Document struct {
+	File string     // the name used in errors
+	Root *yaml.Node // nil if the document is empty
+}
+
+// Read parses the file at path. A file that cannot be read gives an
+// *fs.PathError.
+func Read(path string) (*Document, error) {
+	data, err := text.ReadFile(path, MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	return ParseBytes(path, data)
+}
+
+// ParseBytes is Parse for bytes as they were saved.
+func ParseBytes(file string, data []byte) (*Document, error) {
+	source, _, err := text.Decode(data)
+	if err != nil {
+		return nil, &Error{File: file, Message: err.Error()}
+	}
+	return Parse(file, source)
+}
+
+// Parse parses source, which must hold at most one document, without repeated
+// keys and within the limits. The error is an *Error.
+func Parse(file, source string) (*Document, error) {
+	d := &Document{File: file}
+	decoder := yaml.NewDecoder(strings.NewReader(source))
+	for {
+		var node yaml.Node
+		switch err := decoder.Decode(&node); {
+		case errors.Is(err, io.EOF):
+			return d, nil
+		case err != nil:
+			return nil, syntaxError(file, err)
+		}
+		root := node.Content[0]
+		if IsNull(root) && root.Value == "" {
+			continue
+		}
+		if d.Root != nil {
+			return nil, d.Errorf(root, "a second YAML document starts here; keep one")
+		}
+		d.Root = root
+		if err := (&checker{doc: d}).check(root, 1, nil); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// syntaxError recovers the line, which yaml.v3 offers only inside its message.
+func syntaxError(file string, err error) *Error {
+	e := &Error{File: file, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
+	if rest, ok := strings.CutPrefix(e.Message, "line "); ok {
+		number, message, _ := strings.Cut(rest, ": ")
+		if line, err := strconv.Atoi(number); err == nil {
+			e.Line, e.Message = line, message
+		}
+	}
+	return e
+}
+
+type checker struct {
+	doc        *Document
+	aliasNodes int
+}
+
+// check walks n with aliases expanded; via is the outermost alias followed.
+func (c *checker) check(n *yaml.Node, depth int, via *yaml.Node) error {
+	if via != nil {
+		if c.aliasNodes++; c.aliasNodes > MaxAliasNodes {
+			return c.doc.Errorf(via, "aliases expand to more than %d values; write out the ones you need", MaxAliasNodes)
+		}
+	}
+	if depth > MaxDepth {
+		return c.doc.Errorf(n, "values are nested more than %d deep", MaxDepth)
+	}
+	if n.Kind == yaml.AliasNode {
+		if via == nil {
+			via = n
+		}
+		return c.check(n.Alias, depth+1, via)
+	}
+	if n.Kind == yaml.MappingNode && via == nil {
+		if err := c.checkKeys(n); err != nil {
+			return err
+		}
+	}
+	for _, child := range n.Content {
+		if err := c.check(child, depth+1, via); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkKeys(mapping *yaml.Node) error {
+	lines := make(map[string]int, len(mapping.Content)/2)
+	for key := range Entries(mapping) {
+		if key.Kind != yaml.ScalarNode {
+			continue
+		}
+		if line, ok := lines[key.Value]; ok {
+			return c.doc.Errorf(key, "key %q is repeated, %s above; keep one", key.Value, text.Count(key.Line-line, "line"))
+		}
+		lines[key.Value] = key.Line
+	}
+	return nil
+}
+
+// Errorf returns an *Error at n, or at the document as a whole if n is nil.
+func (d *Document) Errorf(n *yaml.Node, format string, args ...any) error {
+	e := &Error{File: d.File, Message: fmt.Sprintf(format, args...)}
+	if n != nil {
+		e.Line, e.Column = n.Line, n.Column
+	}
+	return e
+}

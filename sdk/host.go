@@ -1,0 +1,34 @@
+package sdk
+
+import (
+	"errors"
+	"os"
+	"sync"
+
+	"google.golang.org/grpc"
+
+	"github.com/tenon/tenon/internal/wire"
+)
+
+// hostToken is set before any call is served.
+var hostToken string
+
+var dialHost = sync.OnceValues(func() (*grpc.ClientConn, error) {
+	socket := os.Getenv(wire.EnvHostSocket)
+	if socket == "" {
+		return nil, errors.New(`no host service is available; name the service under "requires" in plugin.yaml`)
+	}
+	return grpc.NewClient("unix:"+socket, wire.DialOptions(hostToken)...)
+})
+
+// HostConn returns the connection to the host services that the manifest
+// requires. It is for packages that define a service's client. Calls on it
+// must use a context derived from the call being served, which selects the
+// budget and the cancellation.
+func HostConn() (grpc.ClientConnInterface, error) {
+	conn, err := dialHost()
+	if err != nil {
+		return nil, err
+	}
+	return conn, nil
+}

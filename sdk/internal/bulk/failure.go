@@ -1,0 +1,48 @@
+package bulk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tenon/tenon/internal/text"
+	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
+	"github.com/tenon/tenon/sdk"
+)
+
+const maxFailureLength = 4096
+
+type tooLargeError int
+
+func (size tooLargeError) Error() string {
+	return "it takes " + text.Size(int64(size)) + ", and the limit is " + text.Size(maxAnswer)
+}
+
+func failure(ctx context.Context, err error) *pluginv1.Failure {
+	f := &pluginv1.Failure{Message: UTF8(text.Clip(err.Error(), maxFailureLength))}
+	if _, ok := errors.AsType[tooLargeError](err); ok {
+		f.Code = pluginv1.FailureCode_FAILURE_CODE_INVALID_RESULT
+	} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		f.Code = pluginv1.FailureCode_FAILURE_CODE_TIMEOUT
+	}
+	return f
+}
+
+// UTF8 makes s fit for a protobuf string. One bad byte would otherwise fail
+// the whole batch.
+func UTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
+
+// Error returns the error that a failure stands for.
+func Error(f *pluginv1.Failure) error {
+	message := cmp.Or(text.Clip(f.GetMessage(), maxFailureLength), "the plugin gave no reason")
+	switch f.GetCode() {
+	case pluginv1.FailureCode_FAILURE_CODE_TIMEOUT:
+		return context.DeadlineExceeded
+	case pluginv1.FailureCode_FAILURE_CODE_INVALID_RESULT:
+		return fmt.Errorf("%w: %s", sdk.ErrInvalidResult, message)
+	default:
+		return &sdk.CallError{Message: message}
+	}
+}
