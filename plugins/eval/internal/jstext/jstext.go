@@ -1,0 +1,99 @@
+// Package jstext gives strings the meaning that they have in JavaScript, for
+// providers that must score as a JavaScript tool does.
+package jstext
+
+import (
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// IsSpace reports whether \s matches r. Unlike unicode.IsSpace it includes the
+// byte order mark and leaves out U+0085.
+func IsSpace(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r == ' ' || '\t' <= r && r <= '\r'
+	}
+	switch r {
+	case 0xA0, 0x1680, 0x2028, 0x2029, 0x202F, 0x205F, 0x3000, 0xFEFF:
+		return true
+	}
+	return 0x2000 <= r && r <= 0x200A
+}
+
+// IsLineEnd reports whether r ends a line for the patterns ^, $ and dot.
+func IsLineEnd(r rune) bool {
+	return r == '\n' || r == '\r' || r == 0x2028 || r == 0x2029
+}
+
+// Trim is String.prototype.trim.
+func Trim(s string) string { return strings.TrimFunc(s, IsSpace) }
+
+// TrimStart is String.prototype.trimStart.
+func TrimStart(s string) string {
+	for i, r := range s {
+		if !IsSpace(r) {
+			return s[i:]
+		}
+	}
+	return ""
+}
+
+// Length counts UTF-16 code units, so most emoji count twice.
+func Length(s string) int {
+	n := 0
+	for _, r := range s {
+		n += utf16.RuneLen(r)
+	}
+	return n
+}
+
+// IsWord reports whether \w matches c. Only ASCII does.
+func IsWord(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
+}
+
+// StartsWithWord reports whether \w matches the start of s. A word that is
+// followed by s ends at a boundary exactly when it does not.
+func StartsWithWord(s string) bool { return s != "" && IsWord(s[0]) }
+
+// EndsWithWord reports whether \w matches the end of s.
+func EndsWithWord(s string) bool { return s != "" && IsWord(s[len(s)-1]) }
+
+// HasPrefixFold reports whether s starts with the lower-case ASCII prefix, as
+// the i flag sees it. Unlike strings.EqualFold, that flag takes neither the
+// Kelvin sign for a k nor the long s for an s.
+func HasPrefixFold(s, prefix string) bool {
+	if len(s) < len(prefix) {
+		return false
+	}
+	for i := range len(prefix) {
+		c := s[i]
+		if 'A' <= c && c <= 'Z' {
+			c += 'a' - 'A'
+		}
+		if c != prefix[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// CountWords counts the runs of characters that are not white space.
+func CountWords(s string) int {
+	words, afterSpace := 0, 1
+	for _, r := range s {
+		space := 0
+		if r < utf8.RuneSelf {
+			space = int(asciiSpace[byte(r)])
+		} else if IsSpace(r) {
+			space = 1
+		}
+		// Arithmetic, because a branch here is mispredicted at every word.
+		words += afterSpace &^ space
+		afterSpace = space
+	}
+	return words
+}
+
+var asciiSpace = [256]uint8{'\t': 1, '\n': 1, '\v': 1, '\f': 1, '\r': 1, ' ': 1}

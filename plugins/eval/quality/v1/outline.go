@@ -1,0 +1,153 @@
+package quality
+
+import (
+	"iter"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tenon/tenon/plugins/eval/internal/jstext"
+)
+
+const (
+	fence         = "```"
+	maxFenceLines = 60
+)
+
+// An outline is the shape of a body. This is not Markdown: lines inside code
+// count too, and the white space after a marker may run over line ends.
+type outline struct {
+	headings    int
+	hasHeading  bool // some heading has visible text
+	capitalised int  // headings that start like "Word"
+	oddHeading  int  // offset of the first that does not, or nowhere
+	hasList     bool
+	imperatives int
+	hasFence    bool
+	longFence   int // offset of the first over maxFenceLines, or nowhere
+}
+
+func readOutline(body string) outline {
+	o := outline{oddHeading: nowhere, longFence: nowhere}
+	o.readFences(body)
+
+	// A marker alone on its line takes the next line as its text, and that
+	// line must not count a second time.
+	lastTitle, lastImperative := nowhere, nowhere
+	for offset, indented := range lineStarts(body) {
+		line := body[offset:]
+		if line[0] == '#' {
+			if title, ok := cutHeading(line); ok && !indented && offset != lastTitle {
+				o.addHeading(title, offset)
+				lastTitle = len(body) - len(title)
+			}
+			continue
+		}
+		o.hasList = o.hasList || isListItem(line)
+		sentence := jstext.TrimStart(trimMarkers(line))
+		if start := len(body) - len(sentence); start != lastImperative && startsWithAnyWord(sentence, imperatives) {
+			o.imperatives++
+			lastImperative = start
+		}
+	}
+	return o
+}
+
+// lineStarts yields the offset of the first visible character on each line
+// that has one, and whether it is indented.
+func lineStarts(body string) iter.Seq2[int, bool] {
+	return func(yield func(int, bool) bool) {
+		unusual := hasUnusualLineEnd(body)
+		for rest := jstext.TrimStart(body); rest != ""; {
+			offset := len(body) - len(rest)
+			before, _ := utf8.DecodeLastRuneInString(body[:offset])
+			if !yield(offset, offset > 0 && !jstext.IsLineEnd(before)) {
+				return
+			}
+			var end int
+			if unusual {
+				end = strings.IndexFunc(rest, jstext.IsLineEnd)
+			} else {
+				end = strings.IndexByte(rest, '\n')
+			}
+			if end < 0 {
+				return
+			}
+			rest = jstext.TrimStart(rest[end:])
+		}
+	}
+}
+
+// hasUnusualLineEnd looks for the line ends other than a line feed.
+func hasUnusualLineEnd(s string) bool {
+	return strings.Contains(s, "\r") || strings.Contains(s, "\u2028") || strings.Contains(s, "\u2029")
+}
+
+// cutHeading returns everything from a heading's text onwards.
+func cutHeading(line string) (title string, ok bool) {
+	gap := strings.TrimLeft(line, "#")
+	title = jstext.TrimStart(gap)
+	if len(line)-len(gap) > 6 || len(title) == len(gap) {
+		return "", false
+	}
+	if title == "" {
+		// At the end of the body, asm takes a second space as the text.
+		_, size := utf8.DecodeRuneInString(gap)
+		return "", strings.TrimFunc(gap[size:], jstext.IsLineEnd) != ""
+	}
+	return title, true
+}
+
+func (o *outline) addHeading(title string, offset int) {
+	o.headings++
+	o.hasHeading = o.hasHeading || title != ""
+	if len(title) >= 2 && 'A' <= title[0] && title[0] <= 'Z' && isLower(title[1]) {
+		o.capitalised++
+	} else if o.oddHeading == nowhere {
+		o.oddHeading = offset
+	}
+}
+
+func isListItem(line string) bool {
+	end := 0
+	for end < len(line) && isDigit(line[end]) {
+		end++
+	}
+	if numbered := end > 0 && strings.HasPrefix(line[end:], "."); !numbered && line[0] != '-' && line[0] != '*' {
+		return false
+	}
+	gap := line[end+1:]
+	item := jstext.TrimStart(gap)
+	return item != "" && len(item) < len(gap)
+}
+
+func trimMarkers(s string) string {
+	for s != "" && (s[0] == '-' || s[0] == '*' || s[0] == '.' || isDigit(s[0])) {
+		s = s[1:]
+	}
+	return s
+}
+
+func (o *outline) readFences(body string) {
+	for from := 0; ; {
+		start := strings.Index(body[from:], fence)
+		if start < 0 {
+			return
+		}
+		start += from
+		// A fence holds at least one character.
+		inside := min(start+len(fence)+1, len(body))
+		length := strings.Index(body[inside:], fence)
+		if length < 0 {
+			return
+		}
+		o.hasFence = true
+		from = inside + length + len(fence)
+		if strings.Count(body[start:from], "\n") >= maxFenceLines {
+			o.longFence = start
+			return
+		}
+	}
+}
+
+func isLower(c byte) bool { return 'a' <= c && c <= 'z' }
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
