@@ -1,14 +1,21 @@
 package bestpractice
 
-import "github.com/tenon/tenon/plugins/eval/internal/jstext"
+import (
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/plugins/eval/internal/jstext"
+)
 
 // A clause is an opening and then one of its endings, in any ASCII case. Like
 // asm, it may start inside a word, so "cannot for" counts.
-var negativeClauses = []struct {
+type clause struct {
 	opening   string
 	endings   []string
 	wholeWord bool // the ending must end a word
-}{
+}
+
+var negativeClauses = []clause{
 	{"don't use ", []string{"for", "when", "if", "on"}, false},
 	{"dont use ", []string{"for", "when", "if", "on"}, false},
 	{"skip ", []string{"for", "when", "if"}, false},
@@ -19,18 +26,25 @@ var negativeClauses = []struct {
 }
 
 func hasNegativeTrigger(description string) bool {
-	for _, clause := range negativeClauses {
-		for i := range len(description) {
-			if description[i]|('a'-'A') != clause.opening[0] || !jstext.HasPrefixFold(description[i:], clause.opening) {
-				continue
-			}
-			rest := description[i+len(clause.opening):]
-			for _, ending := range clause.endings {
-				if jstext.HasPrefixFold(rest, ending) && (!clause.wholeWord || !jstext.StartsWithWord(rest[len(ending):])) {
-					return true
-				}
+	// Every opening ends in a space, so only the places after one need a look.
+	for end := 0; ; {
+		space := strings.IndexByte(description[end:], ' ')
+		if space < 0 {
+			return false
+		}
+		end += space + 1
+		for i := range negativeClauses {
+			if negativeClauses[i].matches(description[:end], description[end:]) {
+				return true
 			}
 		}
 	}
-	return false
+}
+
+func (c *clause) matches(before, after string) bool {
+	start := len(before) - len(c.opening)
+	return start >= 0 && jstext.HasPrefixFold(before[start:], c.opening) &&
+		slices.ContainsFunc(c.endings, func(ending string) bool {
+			return jstext.HasPrefixFold(after, ending) && (!c.wholeWord || !jstext.StartsWithWord(after[len(ending):]))
+		})
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/tenon/tenon/internal/yamldoc"
 )
 
+const invalidYAML = "the frontmatter is not valid YAML: "
+
 // maxIndicators bounds memory: a node costs some 200 bytes, and as little as
 // two bytes of source can make one.
 const maxIndicators = 100_000
@@ -22,6 +24,13 @@ func parseYAML(source string) (*yaml.Node, *problem) {
 		return nil, problemAt(nil, "the frontmatter is too large to read as YAML; move its data into a file of its own")
 	}
 	source = mask(source)
+	if root := parseSimple(source); root != nil {
+		return root, nil
+	}
+	return parseMasked(source)
+}
+
+func parseMasked(source string) (*yaml.Node, *problem) {
 	doc, err := yamldoc.Parse("", source)
 	if err != nil {
 		return nil, syntaxProblem(err)
@@ -49,5 +58,3 @@ func syntaxProblem(err error) *problem {
 	}
 	return p
 }
-
-const invalidYAML = "the frontmatter is not valid YAML: "

@@ -17,6 +17,9 @@ func mask(source string) string {
 		source = source[:len(source)-1]
 	}
 	source = strings.ReplaceAll(source, "\r\n", "\n")
+	if rest, ok := strings.CutPrefix(source, "\n\uFEFF"); ok {
+		source = "\n" + rest
+	}
 	if strings.Contains(source, "\t") {
 		source = maskTabs(source)
 	}
@@ -52,6 +55,9 @@ func maskCharacters(source string) string {
 	var out []byte
 	copied := 0
 	for i, r := range source {
+		if ' ' <= r && r <= '~' && r != '?' && r != ':' {
+			continue
+		}
 		if r == '?' && isTextQuestionMark(source[:i], source[i+1:]) ||
 			r == ':' && isTextColon(source[:i], source[i+1:]) || isMisread(r) {
 			out = utf8.AppendRune(append(out, source[copied:i]...), maskBase+r)
@@ -93,50 +99,6 @@ func maskEscapes(source string) string {
 		}
 	}
 	return string(out)
-}
-
-// maskTabs rewrites the tabs near the start of a line that are not indentation,
-// but that yaml.v3 refuses as if they were.
-func maskTabs(source string) string {
-	var out strings.Builder
-	// While in a block scalar, parent is the indentation of its header's line.
-	parent, started := -1, false
-	for line := range strings.Lines(source) {
-		content := strings.TrimLeft(line, " ")
-		indent := line[:len(line)-len(content)]
-		visible := strings.TrimLeft(content, " \t")
-		if len(indent) <= parent && !startsWithAny(content, "\t\n") {
-			parent = -1
-		}
-		switch {
-		case parent >= 0:
-			if !started && len(indent) > parent && strings.HasPrefix(content, "\t") {
-				// Still a more-indented line, which is never folded.
-				line = indent + string(rune(maskBase+'\t')) + content[1:]
-			}
-			started = started || content != "\n"
-		case startsWithAny(visible, "#\n"):
-			line = strings.Repeat(" ", len(line)-len(visible)) + visible
-		default:
-			if strings.HasPrefix(content, "-") {
-				item := strings.TrimLeft(content[1:], " \t")
-				if !strings.Contains(item, ": ") {
-					line = indent + "-" + strings.Repeat(" ", len(content)-1-len(item)) + item
-				}
-			}
-			if opensBlockScalar(content) {
-				parent, started = len(indent), false
-			}
-		}
-		out.WriteString(line)
-	}
-	return out.String()
-}
-
-func opensBlockScalar(line string) bool {
-	line, _, _ = strings.Cut(line, " #")
-	line = strings.TrimRight(strings.TrimRight(line, " \t\n"), "+-123456789")
-	return endsWithAny(line, "|>") && endsWithAny(strings.TrimRight(line[:len(line)-1], " \t"), ":-")
 }
 
 func startsWithAny(s, chars string) bool { return s != "" && strings.IndexByte(chars, s[0]) >= 0 }

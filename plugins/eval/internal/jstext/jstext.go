@@ -78,22 +78,3 @@ func HasPrefixFold(s, prefix string) bool {
 	}
 	return true
 }
-
-// CountWords counts the runs of characters that are not white space.
-func CountWords(s string) int {
-	words, afterSpace := 0, 1
-	for _, r := range s {
-		space := 0
-		if r < utf8.RuneSelf {
-			space = int(asciiSpace[byte(r)])
-		} else if IsSpace(r) {
-			space = 1
-		}
-		// Arithmetic, because a branch here is mispredicted at every word.
-		words += afterSpace &^ space
-		afterSpace = space
-	}
-	return words
-}
-
-var asciiSpace = [256]uint8{'\t': 1, '\n': 1, '\v': 1, '\f': 1, '\r': 1, ' ': 1}

@@ -33,7 +33,7 @@ const (
 // cues holds what a body has of each cue.
 type cues [cueCount]struct {
 	hits  int // different keywords
-	first int // offset of the one that ends first; 0 without hits
+	first int // offset of the first; 0 without hits
 }
 
 func (c *cues) has(which cue) bool { return c[which].hits > 0 }
@@ -105,7 +105,7 @@ func findCues(body string) cues {
 	// asm lower-cases the body for the counted cues only, which makes a k of
 	// the Kelvin sign. A dotted I cannot matter: its dot stays behind the i,
 	// and no keyword ends in i.
-	if strings.Contains(body, string(kelvinSign)) {
+	if strings.ContainsRune(body, kelvinSign) {
 		lowered := scanCues(strings.ReplaceAll(body, string(kelvinSign), "k"))
 		for c := range exampleCue {
 			found[c].hits = lowered[c].hits
@@ -117,16 +117,20 @@ func findCues(body string) cues {
 func scanCues(body string) (found cues) {
 	m := cueMatcher()
 	var seen [maxKeywords]bool
-	for index, end := range m.matches(body) {
+	m.scan(body, func(index uint8, end int) {
 		k := &m.keywords[index]
 		start := end - len(k.text)
-		if seen[index] || !k.fits(body[:start], body[end:]) {
-			continue
+		if !k.fits(body[:start], body[end:]) {
+			return
 		}
-		seen[index] = true
-		if found[k.cue].hits++; found[k.cue].hits == 1 {
-			found[k.cue].first = start
+		c := &found[k.cue]
+		if c.hits == 0 || start < c.first {
+			c.first = start
 		}
-	}
+		if !seen[index] {
+			seen[index] = true
+			c.hits++
+		}
+	})
 	return found
 }

@@ -1,7 +1,5 @@
 package quality
 
-import "iter"
-
 // A matcher finds every keyword in one pass, with one table look-up a byte
 // (the Aho-Corasick automaton). That is several times faster than a search for
 // each keyword, and a regexp is slower than either.
@@ -11,9 +9,13 @@ type matcher struct {
 	// one, and bytes that no keyword has share column 0.
 	column [256]uint8
 	// next has a row for each state, and a state is the offset of its row.
-	next []state
+	// It spans every state value, which spares the scan its bounds checks;
+	// pages that are never touched cost nothing.
+	next [1 << 16]state
 	// ending lists, row by row, the keywords that end in that state.
 	ending [][]uint8
+	// longest is the length of the longest keyword.
+	longest int
 }
 
 type state = uint16
@@ -29,7 +31,7 @@ func newMatcher(keywords []keyword) *matcher {
 	m := &matcher{keywords: keywords}
 	m.buildTrie()
 	m.addFallbacks()
-	for i, s := range m.next {
+	for i, s := range m.next[:len(m.ending)*rowSize] {
 		if len(m.ending[s/rowSize]) > 0 {
 			m.next[i] |= endsHere
 		}
@@ -41,6 +43,7 @@ func (m *matcher) buildTrie() {
 	columns, maxRows := uint8(1), 1
 	for _, k := range m.keywords {
 		maxRows += len(k.text)
+		m.longest = max(m.longest, len(k.text))
 		for _, c := range []byte(k.text) {
 			if m.column[c] == 0 {
 				m.column[c] = columns
@@ -50,7 +53,6 @@ func (m *matcher) buildTrie() {
 	}
 	copy(m.column['A':'Z'+1], m.column['a':])
 
-	m.next = make([]state, maxRows*rowSize)
 	m.ending = make([][]uint8, 1, maxRows)
 	for index, k := range m.keywords {
 		var s state
@@ -64,7 +66,6 @@ func (m *matcher) buildTrie() {
 		}
 		m.ending[s/rowSize] = append(m.ending[s/rowSize], uint8(index))
 	}
-	m.next = m.next[:len(m.ending)*rowSize]
 }
 
 // addFallbacks fills each missing edge with that of the state's longest proper
@@ -90,27 +91,40 @@ func (m *matcher) addFallbacks() {
 	}
 }
 
-// matches yields the index and the end offset of every keyword in text,
-// overlapping ones included.
-func (m *matcher) matches(text string) iter.Seq2[uint8, int] {
-	return func(yield func(uint8, int) bool) {
-		for s, end := m.advance(text, 0, 0); s != 0; s, end = m.advance(text, end, s) {
+// lanes is how many parts of a text are read side by side. Each look-up waits
+// for the one before it, so a single lane leaves the processor mostly idle.
+const lanes = 4
+
+// scan calls found with the index and the end offset of every keyword in text,
+// in no order and perhaps more than once.
+func (m *matcher) scan(text string, found func(index uint8, end int)) {
+	// Lanes overlap, so that every keyword lies whole in one of them.
+	stride := max(len(text)-m.longest, 0) / lanes
+	length := len(text) - (lanes-1)*stride
+	var states [lanes]state
+	for read := 0; read < length; {
+		read += m.advance(&states, text[read:], stride, length-read)
+		for lane, s := range states {
 			for _, index := range m.ending[s/rowSize] {
-				if !yield(index, end) {
-					return
-				}
+				found(index, lane*stride+read)
 			}
 		}
 	}
 }
 
-// advance reads on until a keyword ends. At the end of text the state is 0.
-func (m *matcher) advance(text string, from int, s state) (_ state, end int) {
-	next, at := m.next, uint(s)
-	for i := from; i < len(text); i++ {
-		if at = uint(next[at+uint(m.column[text[i]])]); at&endsHere != 0 {
-			return state(at) &^ endsHere, i + 1
+// advance reads up to n bytes in each lane, stopping when a keyword ends in
+// any, and returns how many it read.
+func (m *matcher) advance(states *[lanes]state, text string, stride, n int) (read int) {
+	step := func(s state, c byte) state { return m.next[s&^endsHere+state(m.column[c])] }
+	a, b, c, d := states[0], states[1], states[2], states[3]
+	textA, textB, textC, textD := text[:n], text[stride:][:n], text[2*stride:][:n], text[3*stride:][:n]
+	for i := range n {
+		a, b, c, d = step(a, textA[i]), step(b, textB[i]), step(c, textC[i]), step(d, textD[i])
+		if (a|b|c|d)&endsHere != 0 {
+			n = i + 1
+			break
 		}
 	}
-	return 0, len(text)
+	*states = [lanes]state{a, b, c, d}
+	return n
 }

@@ -11,6 +11,8 @@ import (
 const (
 	fence         = "```"
 	maxFenceLines = 60
+	// More earn nothing, so counting stops here.
+	enoughImperatives = 3
 )
 
 // An outline is the shape of a body. This is not Markdown: lines inside code
@@ -33,16 +35,19 @@ func readOutline(body string) outline {
 	// A marker alone on its line takes the next line as its text, and that
 	// line must not count a second time.
 	lastTitle, lastImperative := nowhere, nowhere
-	for offset, indented := range lineStarts(body) {
+	for offset := range lineStarts(body) {
 		line := body[offset:]
 		if line[0] == '#' {
-			if title, ok := cutHeading(line); ok && !indented && offset != lastTitle {
+			if title, ok := cutHeading(line); ok && isLineStart(body, offset) && offset != lastTitle {
 				o.addHeading(title, offset)
 				lastTitle = len(body) - len(title)
 			}
 			continue
 		}
 		o.hasList = o.hasList || isListItem(line)
+		if o.imperatives == enoughImperatives {
+			continue
+		}
 		sentence := jstext.TrimStart(trimMarkers(line))
 		if start := len(body) - len(sentence); start != lastImperative && startsWithAnyWord(sentence, imperatives) {
 			o.imperatives++
@@ -53,14 +58,13 @@ func readOutline(body string) outline {
 }
 
 // lineStarts yields the offset of the first visible character on each line
-// that has one, and whether it is indented.
-func lineStarts(body string) iter.Seq2[int, bool] {
-	return func(yield func(int, bool) bool) {
+// that has one.
+func lineStarts(body string) iter.Seq[int] {
+	return func(yield func(int) bool) {
 		unusual := hasUnusualLineEnd(body)
 		for rest := jstext.TrimStart(body); rest != ""; {
 			offset := len(body) - len(rest)
-			before, _ := utf8.DecodeLastRuneInString(body[:offset])
-			if !yield(offset, offset > 0 && !jstext.IsLineEnd(before)) {
+			if !yield(offset) {
 				return
 			}
 			var end int
@@ -77,9 +81,14 @@ func lineStarts(body string) iter.Seq2[int, bool] {
 	}
 }
 
+func isLineStart(body string, offset int) bool {
+	before, _ := utf8.DecodeLastRuneInString(body[:offset])
+	return offset == 0 || jstext.IsLineEnd(before)
+}
+
 // hasUnusualLineEnd looks for the line ends other than a line feed.
 func hasUnusualLineEnd(s string) bool {
-	return strings.Contains(s, "\r") || strings.Contains(s, "\u2028") || strings.Contains(s, "\u2029")
+	return strings.ContainsRune(s, '\r') || strings.ContainsRune(s, '\u2028') || strings.ContainsRune(s, '\u2029')
 }
 
 // cutHeading returns everything from a heading's text onwards.
