@@ -5,6 +5,7 @@ package atomicfile
 import (
 	"cmp"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -26,14 +27,38 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 // WriteFunc is like Write with the contents that fill produces.
 // If fill fails, the file is left as it was.
 func WriteFunc(path string, perm fs.FileMode, fill func(io.Writer) error) error {
-	target := path
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		target = resolved
+	target, err := followLinks(path)
+	if err == nil {
+		err = replace(target, perm, fill)
 	}
-	if err := replace(target, perm, fill); err != nil {
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, text.Cause(err))
 	}
 	return nil
+}
+
+// followLinks returns the file that path stands for, which need not exist yet.
+func followLinks(path string) (string, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		// Split, unlike Dir and Join, leaves ".." after a symlink as it is.
+		dir, name := filepath.Split(path)
+		dir, err := filepath.EvalSymlinks(cmp.Or(dir, "."))
+		if err != nil {
+			return "", err
+		}
+		path = filepath.Join(dir, name)
+		if info, _ := os.Lstat(path); info == nil || info.Mode()&fs.ModeSymlink == 0 {
+			return path, nil
+		}
+		if path, err = os.Readlink(path); err != nil {
+			return "", err
+		}
+		if !filepath.IsAbs(path) {
+			path = dir + string(filepath.Separator) + path
+		}
+	}
+	return "", errors.New("too many levels of symbolic links")
 }
 
 func replace(path string, perm fs.FileMode, fill func(io.Writer) error) (err error) {

@@ -44,7 +44,9 @@ func Decode(data []byte) (string, Format, error) {
 		err error
 	)
 	if order, bom := sniffUTF16(data); order != nil {
-		f.UTF16, f.BOM = true, bom
+		if f.UTF16, f.BOM = true, bom; bom {
+			data = data[len(utf16LEBOM):]
+		}
 		if s, err = decodeUTF16(data, order); err != nil {
 			return "", f, err
 		}
@@ -56,12 +58,8 @@ func Decode(data []byte) (string, Format, error) {
 	s = strings.TrimLeft(s, "\uFEFF")
 
 	if strings.IndexByte(s, '\r') >= 0 {
-		lineEnd := "\r\n"
-		if !strings.Contains(s, "\n") {
-			lineEnd = "\r"
-		}
-		f.CRLF = strings.Contains(s, lineEnd)
-		s = strings.ReplaceAll(s, lineEnd, "\n")
+		clean := withLF(s)
+		s, f.CRLF = clean, clean != s
 	}
 	if i := strings.IndexByte(s, 0); i >= 0 {
 		return "", f, notText(s[:i], "a NUL byte")
@@ -71,6 +69,26 @@ func Decode(data []byte) (string, Format, error) {
 		return "", f, notText(s[:i], fmt.Sprintf("byte 0x%02X is not UTF-8", s[i]))
 	}
 	return s, f, nil
+}
+
+// withLF turns line ends into LF. A file that was converted to CRLF twice has
+// two carriage returns in each.
+func withLF(s string) string {
+	if !strings.Contains(s, "\n") {
+		return strings.ReplaceAll(s, "\r", "\n")
+	}
+	var b strings.Builder
+	b.Grow(len(s))
+	for {
+		line, rest, found := strings.Cut(s, "\n")
+		if !found {
+			b.WriteString(line)
+			return b.String()
+		}
+		b.WriteString(strings.TrimRight(line, "\r"))
+		b.WriteByte('\n')
+		s = rest
+	}
 }
 
 // sniffUTF16 recognises UTF-16 by its mark or, without one, by the zero bytes

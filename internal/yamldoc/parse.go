@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -77,7 +78,11 @@ func Parse(file, source string) (*Document, error) {
 		case errors.Is(err, io.EOF):
 			return d, nil
 		case err != nil:
-			return nil, syntaxError(file, err)
+			fault := syntaxError(file, err)
+			if len(source) <= maxSearchBytes {
+				fault.Line = failingLine(source, err)
+			}
+			return nil, fault
 		}
 		root := node.Content[0]
 		if IsNull(root) && root.Value == "" {
@@ -103,6 +108,30 @@ func syntaxError(file string, err error) *Error {
 		}
 	}
 	return e
+}
+
+// maxSearchBytes is the largest source that is worth parsing again and again
+// for a better line number.
+const maxSearchBytes = 256 << 10
+
+// failingLine returns the first line with which source fails as the whole did.
+// The line that yaml.v3 names is often where the enclosing mapping began, one
+// too low, or missing.
+func failingLine(source string, whole error) int {
+	var ends []int
+	end := 0
+	for line := range strings.Lines(source) {
+		end += len(line)
+		ends = append(ends, end)
+	}
+	return 1 + sort.Search(len(ends)-1, func(i int) bool {
+		decoder := yaml.NewDecoder(strings.NewReader(source[:ends[i]]))
+		for {
+			if err := decoder.Decode(new(yaml.Node)); err != nil {
+				return err.Error() == whole.Error()
+			}
+		}
+	})
 }
 
 type checker struct {
@@ -141,14 +170,20 @@ func (c *checker) check(n *yaml.Node, depth int, via *yaml.Node) error {
 
 func (c *checker) checkKeys(mapping *yaml.Node) error {
 	lines := make(map[string]int, len(mapping.Content)/2)
-	for key := range Entries(mapping) {
+	for i := 0; i < len(mapping.Content); i += 2 {
+		written := mapping.Content[i] // an alias has a position of its own
+		key := Resolve(written)
 		if key.Kind != yaml.ScalarNode {
 			continue
 		}
 		if line, ok := lines[key.Value]; ok {
-			return c.doc.Errorf(key, "key %q is repeated, %s above; keep one", key.Value, text.Count(key.Line-line, "line"))
+			where := ""
+			if line < written.Line {
+				where = ", " + text.Count(written.Line-line, "line") + " above"
+			}
+			return c.doc.Errorf(written, "key %q is repeated%s; keep one", text.Clip(key.Value, 60), where)
 		}
-		lines[key.Value] = key.Line
+		lines[key.Value] = written.Line
 	}
 	return nil
 }
