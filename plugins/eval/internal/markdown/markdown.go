@@ -1,0 +1,62 @@
+// Package markdown parses the body of a skill within fixed limits.
+//
+// It follows CommonMark, with two exceptions. Emphasis is left as text. And a
+// tag such as <example> does not hide the Markdown after it, because skills
+// use tags to mark sections for a model, not for a browser.
+package markdown
+
+import (
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// A Document is parsed Markdown. Offsets are bytes from the start of the text.
+type Document struct {
+	// Root is goldmark's tree, whose segments refer to Source.
+	Root   ast.Node
+	Source []byte
+	// UnclosedFences lists the code fences that have no closing line.
+	UnclosedFences []Fence
+	// Checked is the offset up to which the document was fully parsed. It is
+	// the length of the text unless a limit was reached.
+	Checked int
+}
+
+// A Fence is the opening line of a fenced code block.
+type Fence struct {
+	Offset int
+	// Marker is its run of backticks or tildes.
+	Marker string
+}
+
+// Parse parses body, which must have LF line ends. Time and memory are bounded
+// whatever it holds, and the result depends on nothing else.
+func Parse(body string) *Document {
+	source := clip(body)
+	state := &parseState{work: maxWork, checked: len(source), clipped: len(source) < len(body)}
+	pc := parser.NewContext()
+	pc.Set(stateKey, state)
+
+	d := &Document{Source: []byte(source)}
+	d.Root = sharedParser().Parse(text.NewReader(d.Source), parser.WithContext(pc))
+	d.UnclosedFences, d.Checked = state.unclosed, state.checked
+	return d
+}
+
+// clip returns the whole lines of body that are within MaxBytes and MaxLines.
+func clip(body string) string {
+	if len(body) > MaxBytes {
+		body = body[:strings.LastIndexByte(body[:MaxBytes], '\n')+1]
+	}
+	if strings.Count(body, "\n") <= MaxLines {
+		return body
+	}
+	end := 0
+	for range MaxLines {
+		end += strings.IndexByte(body[end:], '\n') + 1
+	}
+	return body[:end]
+}

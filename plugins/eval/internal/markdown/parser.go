@@ -1,0 +1,102 @@
+package markdown
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// sharedParser keeps nothing between documents; that is in a parseState.
+var sharedParser = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(
+		parser.WithBlockParsers(inOrder(
+			parser.NewSetextHeadingParser(),
+			parser.NewThematicBreakParser(),
+			containerLimit{parser.NewListParser()},
+			parser.NewListItemParser(),
+			parser.NewCodeBlockParser(),
+			parser.NewATXHeadingParser(),
+			fenceWatcher{parser.NewFencedCodeBlockParser()},
+			containerLimit{parser.NewBlockquoteParser()},
+			verbatimHTML{parser.NewHTMLBlockParser()},
+			parser.NewParagraphParser(),
+		)...),
+		parser.WithInlineParsers(inOrder(
+			inlineLimit{parser.NewCodeSpanParser()},
+			inlineLimit{parser.NewLinkParser()},
+			inlineLimit{parser.NewAutoLinkParser()},
+			inlineLimit{parser.NewRawHTMLParser()},
+		)...),
+		parser.WithParagraphTransformers(inOrder(definitionLimit{})...),
+	)
+})
+
+func inOrder(parsers ...any) []util.PrioritizedValue {
+	values := make([]util.PrioritizedValue, len(parsers))
+	for i, p := range parsers {
+		values[i] = util.Prioritized(p, i)
+	}
+	return values
+}
+
+var stateKey = parser.NewContextKey()
+
+type parseState struct {
+	work       int  // what is left of maxWork
+	containers int  // quotes and lists so far
+	checked    int  // see Document.Checked
+	clipped    bool // the source is only the start of the text
+	// unclosed ends with the current fence until its closing line is seen.
+	unclosed []Fence
+}
+
+func stateOf(pc parser.Context) *parseState {
+	state, _ := pc.Get(stateKey).(*parseState)
+	return state
+}
+
+// atClip reports whether line is the last before text that is not parsed, in
+// which an open fence may well close.
+func (s *parseState) atClip(reader text.Reader, line text.Segment) bool {
+	return s.clipped && line.Stop == len(reader.Source())
+}
+
+// fenceWatcher notes which fences are closed, since the tree does not say.
+type fenceWatcher struct{ parser.BlockParser }
+
+func (w fenceWatcher) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, segment := reader.PeekLine()
+	node, next := w.BlockParser.Open(parent, reader, pc)
+	if state := stateOf(pc); node != nil && !state.atClip(reader, segment) {
+		line = bytes.TrimLeft(line, " \t")
+		state.unclosed = append(state.unclosed, Fence{
+			Offset: segment.Stop - len(line),
+			Marker: fenceMarker(string(line)),
+		})
+	}
+	return node, next
+}
+
+func (w fenceWatcher) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	_, segment := reader.PeekLine()
+	next := w.BlockParser.Continue(node, reader, pc)
+	if state := stateOf(pc); next == parser.Close || state.atClip(reader, segment) {
+		state.unclosed = state.unclosed[:len(state.unclosed)-1]
+	}
+	return next
+}
+
+// verbatimHTML opens only the HTML blocks whose contents are not prose.
+type verbatimHTML struct{ parser.BlockParser }
+
+func (v verbatimHTML) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	if !startsVerbatimHTML(string(bytes.TrimLeft(line, " \t"))) {
+		return nil, parser.NoChildren
+	}
+	return v.BlockParser.Open(parent, reader, pc)
+}
