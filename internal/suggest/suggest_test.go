@@ -6,7 +6,7 @@ func TestClosest(t *testing.T) {
 	known := []string{"name", "names", "description", "allowed-tools", "größe"}
 	for word, want := range map[string]string{
 		"names":         "names",
-		"nmae":          "name",
+		"anme":          "name",
 		"nam":           "name",
 		"discripton":    "description",
 		"ALLOWED_TOOLS": "allowed-tools",

@@ -108,8 +108,8 @@ func TestDecode(t *testing.T) {
 }
 
 func TestDecodeReportsEveryFault(t *testing.T) {
-	err := parse(t, "nmae: x\non: maybe\nitems:\n- size: 1.5\n- text\n-\nby_id: [a]\n").Decode(new(config))
-	want := `f.yaml:1:1: unknown key "nmae"; did you mean "name"?
+	err := parse(t, "anme: x\non: maybe\nitems:\n- size: 1.5\n- text\n-\nby_id: [a]\n").Decode(new(config))
+	want := `f.yaml:1:1: unknown key "anme"; did you mean "name"?
 f.yaml:2:5: on must be true or false, not "maybe"
 f.yaml:4:9: size must be a whole number, not "1.5"
 f.yaml:5:3: each entry of items must be a mapping, not "text"
