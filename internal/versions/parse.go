@@ -12,6 +12,9 @@ import (
 	"github.com/tenon/tenon/internal/text"
 )
 
+// ErrBadRange matches every *RangeError.
+var ErrBadRange = errors.New("bad version range")
+
 // A RangeError reports text that is not a range.
 type RangeError struct {
 	Range  string
@@ -22,6 +25,9 @@ func (e *RangeError) Error() string {
 	return fmt.Sprintf(`%q is not a version range: %s; write it as in npm, such as "^1.2", "~1.2.3" or ">=1 <3"`,
 		text.Clip(e.Range, 80), e.Reason)
 }
+
+// Is makes the error match ErrBadRange.
+func (*RangeError) Is(target error) bool { return target == ErrBadRange }
 
 // ParseRange reads a range in npm's grammar. The error is a *RangeError.
 //
@@ -46,30 +52,51 @@ func ParseRange(s string) (Range, error) {
 // Longer operators come first, so that the first match is the right one.
 var operators = []string{"~>", ">=", "<=", "~", "^", ">", "<", "="}
 
+func cutOperator(word string) (op, rest string) {
+	for _, op := range operators {
+		if rest, ok := strings.CutPrefix(word, op); ok {
+			return op, rest
+		}
+	}
+	return "=", word
+}
+
 func parseBounds(words []string) (bounds, error) {
 	if len(words) == 0 {
 		return nil, errors.New(`it has an empty part (YAML needs quotes around a range that starts with ">" or "*")`)
 	}
-	if len(words) == 3 && words[1] == "-" {
+	hyphenated := len(words) == 3 && words[1] == "-"
+	if hyphenated {
 		words = []string{">=" + words[0], "<=" + words[2]}
 	}
 	var all bounds
 	for i := 0; i < len(words); i++ {
-		op, rest := "=", words[i]
-		if j := slices.IndexFunc(operators, func(op string) bool { return strings.HasPrefix(rest, op) }); j >= 0 {
-			op, rest = operators[j], rest[len(operators[j]):]
-		}
+		op, rest := cutOperator(words[i])
+		// Joined first, so that "> =1" is ">=1".
 		if rest == "" && i+1 < len(words) {
 			i++
-			rest = words[i]
+			op, rest = cutOperator(op + words[i])
 		}
 		p, ok := parsePartial(rest)
+		// npm forgives some sloppiness, but not in a plain comparison.
+		if shorthand := op[0] == '^' || op[0] == '~'; !shorthand {
+			ok = ok && (!p.gap || hyphenated) && (!p.oddPrefix || p.given < 3)
+		}
 		if !ok {
 			return nil, fmt.Errorf("cannot read %q", text.Clip(words[i], 40))
 		}
-		all = append(all, p.expand(op)...)
+		expanded := p.expand(op)
+		if slices.ContainsFunc(expanded, bound.tooLarge) {
+			return nil, fmt.Errorf("a number in %q is too large", text.Clip(words[i], 40))
+		}
+		all = append(all, expanded...)
 	}
 	return slices.DeleteFunc(all, func(b bound) bool { return b.op == ">=" && b.version.String() == "0.0.0" }), nil
+}
+
+// tooLarge reports whether b has a number that JavaScript cannot hold exactly.
+func (b bound) tooLarge() bool {
+	return max(b.version.Major(), b.version.Minor(), b.version.Patch()) >= 1<<53
 }
 
 // A partial is a version whose trailing numbers may be absent or wildcards.
@@ -77,27 +104,41 @@ type partial struct {
 	numbers    [3]uint64
 	given      int
 	prerelease string
+
+	gap       bool // a number follows a wildcard, as in 1.x.3, and is ignored
+	oddPrefix bool // it starts with more than a "v", as in =v1.2
 }
 
 func parsePartial(s string) (p partial, ok bool) {
-	s = strings.TrimPrefix(s, "v")
-	if v, err := Parse(s); err == nil {
-		return partial{[3]uint64{v.Major(), v.Minor(), v.Patch()}, 3, v.Prerelease()}, true
+	bare := strings.TrimLeft(s, "v=")
+	p.oddPrefix = bare != strings.TrimPrefix(s, "v")
+
+	core, suffix := bare, ""
+	if i := strings.IndexAny(bare, "-+"); i >= 0 {
+		core, suffix = bare[:i], bare[i:]
 	}
-	parts := strings.Split(s, ".")
-	if len(parts) > len(p.numbers) {
+	labels, err := Parse("0.0.0" + suffix)
+	parts := strings.Split(core, ".")
+	if err != nil || len(parts) > 3 || len(parts) < 3 && labels.Prerelease() != "" {
 		return p, false
 	}
 	for i, part := range parts {
 		if part == "x" || part == "X" || part == "*" {
 			continue
 		}
-		n, err := strconv.ParseUint(part, 10, 53)
-		if err != nil || i != p.given || strconv.FormatUint(n, 10) != part {
+		n, err := strconv.ParseUint(part, 10, 63)
+		if err != nil || strconv.FormatUint(n, 10) != part {
 			return p, false
+		}
+		if i > p.given {
+			p.gap = true
+			continue
 		}
 		p.numbers[i] = n
 		p.given++
+	}
+	if p.given == 3 {
+		p.prerelease = labels.Prerelease()
 	}
 	return p, true
 }
