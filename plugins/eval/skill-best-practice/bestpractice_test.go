@@ -109,12 +109,9 @@ func TestBytesThatAreNotTextAreTheSkillsFault(t *testing.T) {
 	}
 }
 
-// Linear work on these takes a fraction of a second, and quadratic work hours.
+// Linear work on these takes a fraction of a second, and quadratic work minutes.
 func TestHostileFilesTakeLinearTime(t *testing.T) {
-	size := skill.MaxSize - 100
-	if testing.Short() {
-		size /= 16
-	}
+	const size = skill.MaxSize / 4
 	for _, shape := range []struct{ start, repeated, end string }{
 		{"---\n", "\t\n", "---"}, {"---\ndescription: ", "not ", "\n---"}, {"---\na: [", "b,", "]\n---"}, {"---\na: ", "[", "\n---"},
 		{"---\na: \"", "\\/\n ", "\"\n---"}, {"---\na: b", "\u2028", "\n---"}, {"---\n", "#\n", "a: b\n---"},
@@ -122,9 +119,7 @@ func TestHostileFilesTakeLinearTime(t *testing.T) {
 		file := &skill.File{Text: shape.start + strings.Repeat(shape.repeated, size/len(shape.repeated)) + shape.end + "\n"}
 		start := time.Now()
 		validate(file)
-		took := time.Since(start)
-		t.Logf("%q: %v", shape, took)
-		if took > time.Minute {
+		if took := time.Since(start); took > 30*time.Second {
 			t.Errorf("%q took %v", shape, took)
 		}
 	}

@@ -148,12 +148,9 @@ func TestReadmeComesFirstAndCostsNothing(t *testing.T) {
 	}
 }
 
-// Linear work on these takes a fraction of a second, and quadratic work hours.
+// Linear work on these takes a fraction of a second, and quadratic work minutes.
 func TestHostileFilesTakeLinearTime(t *testing.T) {
-	size := skill.MaxSize - 100
-	if testing.Short() {
-		size /= 16
-	}
+	const size = skill.MaxSize / 4
 	for _, shape := range []struct{ start, repeated, end string }{
 		{"", "\n", "x"}, {"", "#\n", ""}, {"", "-\r", ""}, {"", "1", ""}, {"", "`", ""}, {"", "expected \u212A", ""},
 		{"#", "\u2028", ""}, {"---\ndescription: |\n", " a\n", ""}, {"---\n", "a: |\n", ""}, {"---\ndescription: ", "TODOs ", ""},
@@ -161,9 +158,7 @@ func TestHostileFilesTakeLinearTime(t *testing.T) {
 		file := &skill.File{Text: shape.start + strings.Repeat(shape.repeated, size/len(shape.repeated)) + shape.end + "\n"}
 		start := time.Now()
 		score(file, demoFolder)
-		took := time.Since(start)
-		t.Logf("%q: %v", shape, took)
-		if took > time.Minute {
+		if took := time.Since(start); took > 30*time.Second {
 			t.Errorf("%q took %v", shape, took)
 		}
 	}
