@@ -6,6 +6,10 @@ import "errors"
 // contract, such as one too large to send.
 var ErrInvalidResult = errors.New("invalid result")
 
+// ErrBroken matches the error of a call whose stream has ended, usually with
+// the process. Later calls on the same client fail too.
+var ErrBroken = errors.New("the stream broke")
+
 // A CallError is an error that a plugin's own code returned, or its panic,
 // as a client sees it. The process is still sound.
 type CallError struct {

@@ -119,7 +119,7 @@ type contextStream struct {
 
 func (s contextStream) Context() context.Context { return s.ctx }
 
-// Recover, when deferred, turns a panic into *err and logs its trace.
+// Recover turns a panic into *err and logs its trace. It must be deferred.
 func Recover(err *error) {
 	if r := recover(); r != nil {
 		fmt.Fprintf(os.Stderr, "[ERROR] recovered from a panic: %v\n%s", r, debug.Stack())

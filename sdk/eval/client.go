@@ -50,8 +50,8 @@ func NewClient(conn grpc.ClientConnInterface) *Client {
 // in one round trip.
 //
 // The provider's own failure is an *sdk.CallError, sdk.ErrInvalidResult or,
-// when it gave up after opts.Timeout, context.DeadlineExceeded. Any other
-// error but that of ctx means that the client is broken for good.
+// when it gave up after opts.Timeout, context.DeadlineExceeded. The other
+// errors are sdk.ErrBroken and that of ctx.
 func (c *Client) Evaluate(ctx context.Context, s Skill, opts Options) (Outcome, error) {
 	answer, err := c.stream.Call(ctx, opts.Timeout, func(call *pluginv1.Call) *evalv1.Item {
 		return itemToProto(call, s, opts)

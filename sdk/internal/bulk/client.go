@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/internal/wire"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
+	"github.com/tenon/tenon/sdk"
 )
 
 // An Answer is one response on a stream.
@@ -87,7 +88,7 @@ func (c *Client[In, Out]) Call(ctx context.Context, timeout time.Duration, build
 		if len(answer) > 0 {
 			return <-answer, nil
 		}
-		return out, context.Cause(c.broken)
+		return out, fmt.Errorf("%w: %w", sdk.ErrBroken, context.Cause(c.broken))
 	}
 }
 

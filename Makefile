@@ -1,0 +1,27 @@
+GOFLAGS_BUILD = -trimpath -ldflags='-s -w'
+
+.PHONY: build install demo test lint generate bench
+
+build: ## write every binary to bin/
+	CGO_ENABLED=0 go build $(GOFLAGS_BUILD) -o bin/ ./cmd/...
+
+install: ## install the same binaries in GOBIN
+	CGO_ENABLED=0 go install $(GOFLAGS_BUILD) ./cmd/...
+
+demo: build ## evaluate the example skills
+	bin/tenon plugin list
+	bin/tenon eval examples/skills
+
+# Tests run binaries that the test cache knows nothing of, hence -count=1.
+test: ## run the tests; TESTFLAGS passes more to go test
+	go test -count=1 $(TESTFLAGS) ./...
+
+lint: ## needs golangci-lint and buf
+	golangci-lint run ./...
+	cd proto && buf lint && buf format --diff --exit-code
+
+generate: ## regenerate proto/; needs buf
+	cd proto && buf generate
+
+bench: build ## measure the speed and memory targets; BENCH=NAME picks some
+	go run ./internal/bench $(BENCH)

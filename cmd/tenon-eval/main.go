@@ -1,0 +1,15 @@
+// Tenon-eval serves the bundled eval plugins. The tenon command starts it.
+package main
+
+import (
+	"github.com/tenon/tenon/internal/heap"
+	quality1 "github.com/tenon/tenon/plugins/eval/quality/v1"
+	bestpractice "github.com/tenon/tenon/plugins/eval/skill-best-practice"
+	"github.com/tenon/tenon/plugins/eval/spec"
+	"github.com/tenon/tenon/sdk"
+)
+
+func main() {
+	heap.Relax()
+	sdk.Serve(spec.Plugin(), quality1.Plugin(), bestpractice.Plugin())
+}

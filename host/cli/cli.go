@@ -1,0 +1,180 @@
+// Package cli is the tenon command.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/host"
+	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/term"
+	"github.com/tenon/tenon/internal/suggest"
+)
+
+// An exitCode is the outcome of a command that has already said all it has to.
+type exitCode int
+
+const (
+	exitOK          exitCode = 0
+	exitVerdictNo   exitCode = 1
+	exitUsage       exitCode = 2
+	exitExternal    exitCode = 3
+	exitInterrupted exitCode = 130
+	exitBrokenPipe  exitCode = 141 // as if SIGPIPE had ended the process
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+var errInterrupted = errors.New("interrupted")
+
+// Main runs the command line in os.Args and returns the exit code.
+func Main() int {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	defer cancel(nil)
+	// Catching SIGPIPE turns it into a write error, after which we clean up.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-interrupts
+		signal.Stop(interrupts) // a second one ends the process at once
+		cancel(errInterrupted)
+	}()
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: term.NewStatus(os.Stderr), stop: cancel}
+	err := a.rootCommand().ExecuteContext(ctx)
+	return int(a.conclude(err, context.Cause(ctx)))
+}
+
+// An app holds what all commands share.
+type app struct {
+	stdin  io.Reader
+	stdout io.Writer
+	status *term.Status
+	stop   context.CancelCauseFunc
+
+	logLevel string
+}
+
+// conclude reports a command's error, and chooses the exit code.
+func (a *app) conclude(err, stopped error) exitCode {
+	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
+		return code
+	}
+	switch {
+	case errors.Is(stopped, errInterrupted):
+		a.status.Error(errInterrupted)
+		return exitInterrupted
+	case errors.Is(stopped, syscall.EPIPE) || errors.Is(err, syscall.EPIPE) && !errors.Is(err, host.ErrExternal):
+		return exitBrokenPipe
+	}
+	a.status.Error(err)
+	if errors.Is(err, host.ErrExternal) {
+		return exitExternal
+	}
+	return exitUsage
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling", a.evalCommand(), a.pluginCommand())
+	root.SilenceErrors, root.SilenceUsage = true, true
+	root.SetOut(a.stdout)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf(`%w; see "%s --help"`, err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "off", "show plugins' logs from this `level` up: trace, debug, info, warn, error or off")
+	return root
+}
+
+// group returns a command that only holds others. Cobra alone would answer a
+// mistyped subcommand with help and exit code 0.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: name, Short: short, Args: cobra.ArbitraryArgs,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			var known []string
+			for _, sub := range cmd.Commands() {
+				if sub.IsAvailableCommand() {
+					known = append(known, sub.Name())
+				}
+			}
+			return fmt.Errorf("%s has no command %q%s", cmd.CommandPath(), args[0], suggest.HintOrList(args[0], known))
+		},
+	}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// arguments checks the number of a command's arguments, and shows its usage if it is wrong.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return fmt.Errorf("wrong number of arguments; usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func (a *app) options() (host.Options, error) {
+	opts := host.Options{Warn: a.status.Warn}
+	switch level := hclog.LevelFromString(a.logLevel); level {
+	case hclog.NoLevel:
+		return opts, fmt.Errorf("unknown log level %q; use trace, debug, info, warn, error or off", a.logLevel)
+	case hclog.Off:
+	default:
+		opts.Logger = hclog.New(&hclog.LoggerOptions{Level: level, Output: a.status, TimeFormat: "15:04:05.000"})
+	}
+	return opts, nil
+}
+
+// withHost runs a job on a host that is closed afterwards.
+func (a *app) withHost(job func(*host.Host) error) error {
+	return with(a, host.Open, job)
+}
+
+// withCatalog is withHost for the commands that manage plugins.
+func (a *app) withCatalog(job func(*catalog.Catalog) error) error {
+	return with(a, func(opts host.Options) (*catalog.Catalog, error) { return catalog.Open(catalog.Config(opts)) }, job)
+}
+
+func with[T io.Closer](a *app, open func(host.Options) (T, error), job func(T) error) error {
+	opts, err := a.options()
+	if err != nil {
+		return err
+	}
+	opened, err := open(opts)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if err := opened.Close(); err != nil {
+			a.status.Warn(err.Error())
+		}
+	}()
+	return job(opened)
+}
+
+// print writes a result as JSON, or else as the text that render makes.
+func (a *app) print(asJSON bool, result any, render func(*term.Printer)) error {
+	if asJSON {
+		return term.WriteJSON(a.stdout, result)
+	}
+	p := term.NewPrinter(a.stdout)
+	render(p)
+	return p.Flush()
+}
+
+func jsonFlag(cmd *cobra.Command) *bool {
+	return cmd.Flags().Bool("json", false, "print the result as JSON")
+}

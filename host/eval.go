@@ -1,0 +1,158 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/host/internal/registry"
+	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/internal/suggest"
+	"github.com/tenon/tenon/sdk"
+	"github.com/tenon/tenon/sdk/eval"
+)
+
+const defaultEvalTimeout = 30 * time.Second
+
+var defaultProviders = []string{"spec", "quality@1"}
+
+// An EvalRequest says which skills to evaluate, and how.
+type EvalRequest struct {
+	// Paths names skill folders, SKILL.md files or trees. The default is ".".
+	Paths []string
+	// Providers names eval plugins as ID[@RANGE]. Empty means the default set.
+	Providers []string
+	// Options holds settings by provider id and option name.
+	Options map[string]map[string]any
+	// Threshold, if set, is the lowest passing score for every provider.
+	Threshold *int
+	// Timeout bounds each provider's work on each skill. The default is 30
+	// seconds; a negative value means no limit.
+	Timeout time.Duration
+
+	// Each, if set, gets every skill in order as soon as it is finished, and
+	// the report keeps none. An error stops the run and is returned.
+	Each func(SkillReport) error
+	// Progress, if set, gets the number of skills finished.
+	Progress func(done, total int)
+}
+
+type (
+	// An EvalReport encodes as the JSON of "tenon eval --json".
+	EvalReport = skills.Report
+	// A SkillReport is what the providers made of one skill.
+	SkillReport = skills.SkillReport
+	// An EvalSkip is a provider that did not apply to a skill.
+	EvalSkip = skills.Skip
+	// An EvalSummary counts the skills that passed, failed and errored.
+	EvalSummary = skills.Summary
+)
+
+// Eval scores skills. A provider's failure on a skill is an error-shaped
+// result in the report, not an error. If ctx ends during the run, Eval returns
+// its error with a report in which unfinished work is marked "aborted".
+func (h *Host) Eval(ctx context.Context, req EvalRequest) (*EvalReport, error) {
+	if t := req.Threshold; t != nil && (*t < 0 || *t > 100) {
+		return nil, fmt.Errorf("threshold %d is not from 0 to 100", *t)
+	}
+	providers, err := h.providers(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	if len(req.Paths) == 0 {
+		req.Paths = []string{"."}
+	}
+	found, err := skills.Discover(ctx, req.Paths)
+	for _, warning := range found.Warnings {
+		h.catalog.Warn(warning)
+	}
+	if err != nil {
+		return nil, err
+	}
+
+	report := &EvalReport{SchemaVersion: skills.SchemaVersion, Skills: []SkillReport{}}
+	hooks := skills.Hooks{Skill: req.Each, Progress: req.Progress, Warn: h.catalog.Warn}
+	if hooks.Skill == nil {
+		hooks.Skill = func(skill SkillReport) error {
+			report.Skills = append(report.Skills, skill)
+			return nil
+		}
+	}
+	report.Summary, err = skills.Run(ctx, found.Targets, providers, hooks)
+	return report, err
+}
+
+func (h *Host) providers(ctx context.Context, req EvalRequest) ([]skills.Provider, error) {
+	names := req.Providers
+	if len(names) == 0 {
+		names = defaultProviders
+	}
+	var providers []skills.Provider
+	var ids []string
+	for _, name := range names {
+		ref, err := registry.ParseRef(name, eval.Kind)
+		if err != nil {
+			return nil, err
+		}
+		plugin, err := h.catalog.Resolve(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		m := plugin.Manifest
+		if slices.ContainsFunc(providers, func(p skills.Provider) bool { return p.Manifest.String() == m.String() }) {
+			continue
+		}
+		if err := h.catalog.Kernel.Check(ctx, plugin); err != nil {
+			return nil, err
+		}
+		opts := eval.Options{Threshold: req.Threshold, Timeout: max(cmp.Or(req.Timeout, defaultEvalTimeout), 0)}
+		if opts.Values, err = m.Configure(req.Options[m.ID]); err != nil {
+			return nil, err
+		}
+		providers = append(providers, skills.Provider{Manifest: m, Options: opts, Open: h.evalSessions(plugin)})
+		ids = append(ids, m.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(req.Options)) {
+		if !slices.Contains(ids, id) {
+			return nil, fmt.Errorf("an option is set for %q, which is not among this run's providers%s", id, suggest.HintOrList(id, ids))
+		}
+	}
+	return providers, nil
+}
+
+func (h *Host) evalSessions(plugin kernel.Plugin) func(context.Context, bool) (skills.Session, error) {
+	return func(ctx context.Context, private bool) (skills.Session, error) {
+		open := h.catalog.Kernel.Acquire
+		if private {
+			open = h.catalog.Kernel.Start
+		}
+		process, err := open(ctx, plugin)
+		if err != nil {
+			return nil, err
+		}
+		return evalSession{process, eval.NewClient(process)}, nil
+	}
+}
+
+type evalSession struct {
+	*kernel.Process
+	client *eval.Client
+}
+
+func (s evalSession) Evaluate(ctx context.Context, skill eval.Skill, opts eval.Options) (eval.Outcome, error) {
+	outcome, err := s.client.Evaluate(ctx, skill, opts)
+	if errors.Is(err, sdk.ErrBroken) {
+		err = s.Diagnose(err)
+	}
+	return outcome, err
+}
+
+func (s evalSession) Close() {
+	s.client.Close()
+	s.Release()
+}

@@ -1,0 +1,59 @@
+// Package host runs tenon's jobs from a Go program, as the tenon command does.
+//
+// [Open] a host once, call it from as many goroutines as you like, and Close
+// it. Plugins start on first use and stay warm between calls.
+package host
+
+import (
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/registry"
+	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/versions"
+)
+
+// Errors to test for with errors.Is.
+var (
+	// ErrExternal: a plugin, vendor or registry failed or could not be
+	// verified. Other errors are faults of the request or the configuration.
+	ErrExternal = fault.ErrExternal
+	// ErrUnknownPlugin: no plugin has the name.
+	ErrUnknownPlugin = registry.ErrUnknown
+	// ErrBadRange: a version range cannot be read.
+	ErrBadRange = versions.ErrBadRange
+	// ErrNoMatch: the plugin exists, but no version in the range can be used.
+	ErrNoMatch = registry.ErrNoMatch
+)
+
+// Options configures a Host.
+type Options struct {
+	// BundledDir holds the tenon-KIND binaries. The default is the folder of
+	// the running executable, with symlinks resolved.
+	BundledDir string
+	// Home holds per-user state. The default is $TENON_HOME, or else the
+	// platform's usual folders.
+	Home string
+	// Logger gets each plugin's log, under the plugin's name.
+	Logger hclog.Logger
+	// Warn gets what a user should know of, though it stopped nothing.
+	// It may be called concurrently.
+	Warn func(message string)
+}
+
+// A Host resolves plugins and runs them.
+type Host struct {
+	catalog *catalog.Catalog
+}
+
+// Open returns a host. It starts no plugin.
+func Open(opts Options) (*Host, error) {
+	c, err := catalog.Open(catalog.Config(opts))
+	if err != nil {
+		return nil, err
+	}
+	return &Host{catalog: c}, nil
+}
+
+// Close stops every plugin and removes its files. Calls in flight fail.
+func (h *Host) Close() error { return h.catalog.Close() }

@@ -1,0 +1,158 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/status"
+
+	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/wire"
+)
+
+// exitNotice is how long a broken connection may precede the exit behind it.
+const exitNotice = time.Second
+
+// A Process is a running plugin, and the connection on which a kind's client
+// is built.
+type Process struct {
+	plugin    Plugin
+	kernel    *Kernel
+	slot      *slot // nil for a process that is not shared
+	logger    hclog.Logger
+	token     string
+	dir       string
+	runner    *runner
+	conn      *grpc.ClientConn
+	services  *grpc.Server // nil unless the plugin requires any
+	abilities []string
+	calls     wire.Calls
+
+	killed   atomic.Bool
+	excused  atomic.Bool
+	diagnose sync.Once
+	failure  error
+	gone     chan struct{} // closed when nothing of the process is left
+}
+
+// Invoke implements grpc.ClientConnInterface.
+func (p *Process) Invoke(ctx context.Context, method string, args, reply any, opts ...grpc.CallOption) error {
+	id := p.calls.Begin(ctx)
+	defer p.calls.End(id)
+	return p.conn.Invoke(wire.WithCallID(ctx, id), method, args, reply, opts...)
+}
+
+// NewStream implements grpc.ClientConnInterface.
+func (p *Process) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+	id := p.calls.Begin(ctx)
+	stream, err := p.conn.NewStream(wire.WithCallID(ctx, id), desc, method,
+		append(slices.Clip(opts), grpc.OnFinish(func(error) { p.calls.End(id) }))...)
+	if err != nil {
+		p.calls.End(id)
+	}
+	return stream, err
+}
+
+// Calls implements wire.Tracker.
+func (p *Process) Calls() *wire.Calls { return &p.calls }
+
+// PID returns the process's id.
+func (p *Process) PID() int { return p.runner.pid }
+
+// Can reports whether the plugin implements an optional part of its contract.
+func (p *Process) Can(ability string) bool { return slices.Contains(p.abilities, ability) }
+
+// Kill ends the process at once, and with it every call in flight.
+func (p *Process) Kill() {
+	p.killed.Store(true)
+	p.runner.kill()
+	<-p.gone
+}
+
+// Excuse says that the process's end was caused by one input and has been
+// dealt with, so that replacing it costs no restart.
+func (p *Process) Excuse() { p.excused.Store(true) }
+
+// Diagnose turns the error of a broken call into its cause: the exit status
+// and the last words. A process that is still running cannot be trusted, and
+// is killed.
+func (p *Process) Diagnose(err error) error {
+	p.diagnose.Do(func() {
+		name := p.plugin.Manifest
+		if !p.runner.exitsWithin(exitNotice) {
+			p.Kill()
+			p.failure = fault.Externalf("%s broke the protocol: %s%s", name, status.Convert(err).Message(), p.runner.tail.quote())
+			return
+		}
+		<-p.gone
+		switch {
+		case p.kernel.life.Err() != nil:
+			p.failure = fmt.Errorf("%s was stopped: %w", name, ErrClosed)
+		case p.killed.Load():
+			p.failure = fault.Externalf("%s was killed because it did not answer", name)
+		default:
+			p.failure = fault.Externalf("%s %s%s", name, p.runner.ending(), p.runner.tail.quote())
+		}
+	})
+	return p.failure
+}
+
+// Release ends the caller's use of the process. A shared one stays for the
+// next caller; any other is stopped.
+func (p *Process) Release() {
+	if p.slot != nil {
+		p.kernel.release(p.slot)
+		return
+	}
+	p.stop()
+}
+
+func (p *Process) alive() bool {
+	select {
+	case <-p.runner.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// stop asks the plugin to exit by closing its standard input. A call would
+// block on a frozen process.
+func (p *Process) stop() {
+	_ = p.runner.stdin.Close()
+	if !p.runner.exitsWithin(p.kernel.config.StopTimeout) {
+		p.runner.kill()
+	}
+	<-p.gone
+}
+
+func (p *Process) supervise() {
+	unhook := context.AfterFunc(p.kernel.life, p.stop)
+	defer unhook()
+	<-p.runner.exited
+	p.cleanUp()
+}
+
+// cleanUp ends whatever a launch got as far as making.
+func (p *Process) cleanUp() {
+	if p.runner != nil {
+		p.runner.kill()
+		<-p.runner.exited
+		p.runner.reading.Wait()
+	}
+	if p.conn != nil {
+		_ = p.conn.Close()
+	}
+	if p.services != nil {
+		p.services.Stop()
+	}
+	_ = removeTree(p.dir) // Close tries again, and reports
+	close(p.gone)
+	p.kernel.running.Done()
+}

@@ -1,0 +1,9 @@
+//go:build unix && !linux
+
+package kernel
+
+import "os"
+
+// killGroupOnClose needs Linux. Elsewhere the plugin ends its own group when
+// standard input closes.
+func killGroupOnClose(*os.File, int) {}

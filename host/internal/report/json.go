@@ -1,0 +1,41 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+
+	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/host/internal/term"
+)
+
+// jsonRenderer writes a skills.Report as it comes, one skill to a line, so
+// that memory does not grow with the tree.
+type jsonRenderer struct {
+	buffered *bufio.Writer
+	out      *term.JSONWriter
+	// The first skill follows the opening, and every other the separator.
+	opening, separator string
+}
+
+func newJSON(w io.Writer, _ Options) Renderer {
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	return &jsonRenderer{
+		buffered: buffered,
+		out:      term.NewJSONWriter(buffered),
+		opening:  fmt.Sprintf(`{"schemaVersion":%d,"skills":[`, skills.SchemaVersion),
+	}
+}
+
+func (r *jsonRenderer) Skill(skill skills.SkillReport) error {
+	before := r.opening + r.separator + "\n"
+	r.opening, r.separator = "", ","
+	return r.out.Write(before, &skill, "")
+}
+
+func (r *jsonRenderer) Finish(summary skills.Summary) error {
+	if err := r.out.Write(r.opening+"\n"+`],"summary":`, summary, "}\n"); err != nil {
+		return err
+	}
+	return r.buffered.Flush()
+}

@@ -1,0 +1,41 @@
+// Package report renders the results of evaluating skills.
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/internal/suggest"
+)
+
+// A Renderer is given every skill in order, and then the summary.
+type Renderer interface {
+	Skill(skills.SkillReport) error
+	Finish(skills.Summary) error
+}
+
+// Options adjusts a renderer.
+type Options struct {
+	// Verbose shows suggestions for skills that passed too.
+	Verbose bool
+}
+
+var formats = map[string]func(io.Writer, Options) Renderer{
+	"text": newText,
+	"json": newJSON,
+}
+
+// Formats lists the names that New accepts.
+func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
+
+// New returns the renderer for a format.
+func New(format string, w io.Writer, opts Options) (Renderer, error) {
+	create, ok := formats[format]
+	if !ok {
+		return nil, fmt.Errorf("unknown format %q%s", format, suggest.HintOrList(format, Formats()))
+	}
+	return create(w, opts), nil
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/host/internal/term"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/eval"
+)
+
+// textRenderer writes for people: errors, then failures, then passes.
+type textRenderer struct {
+	out     *term.Printer
+	verbose bool
+	// Each skill is rendered as it comes, which takes less room than its results.
+	sections    [len(verdicts)]bytes.Buffer
+	first       skills.SkillReport
+	interrupted int
+}
+
+var verdicts = [...]struct {
+	label string
+	style term.Style
+}{{"ERROR", term.Bad}, {"FAIL ", term.Bad}, {"PASS ", term.Good}}
+
+var severityStyles = map[eval.Severity]term.Style{eval.Error: term.Bad, eval.Warning: term.Caution, eval.Info: term.Faint}
+
+func newText(w io.Writer, opts Options) Renderer {
+	return &textRenderer{out: term.NewPrinter(w), verbose: opts.Verbose}
+}
+
+func verdictOf(skill skills.SkillReport) int {
+	switch {
+	case skill.Errored:
+		return 0
+	case !skill.Passed:
+		return 1
+	}
+	return 2
+}
+
+func (r *textRenderer) Skill(skill skills.SkillReport) error {
+	if skill.Errored && slices.ContainsFunc(skill.Results, func(result eval.Result) bool { return failureCode(result) == skills.CodeAborted }) {
+		r.interrupted++
+		return nil
+	}
+	if r.first.Path == "" {
+		r.first = skill
+	}
+	p := r.out.Into(&r.sections[verdictOf(skill)])
+	printSkill(p, skill, r.verbose)
+	return p.Flush()
+}
+
+func (r *textRenderer) Finish(s skills.Summary) error {
+	if s.Total == 1 && r.interrupted == 0 {
+		printSkill(r.out, r.first, true) // whoever checks one skill wants all the advice
+	} else {
+		for i := range r.sections {
+			_, _ = r.sections[i].WriteTo(r.out) // Flush reports
+		}
+	}
+	if s.Total > r.interrupted {
+		r.out.EndLine()
+	}
+	line := fmt.Sprintf("%s: %d passed, %d failed", text.Count(s.Total, "skill"), s.Passed, s.Failed)
+	if n := s.Errored - r.interrupted; n > 0 {
+		line += fmt.Sprintf(", %d errored", n)
+	}
+	if r.interrupted > 0 {
+		line += fmt.Sprintf(", %d not finished", r.interrupted)
+	}
+	r.out.Print(term.Strong, line)
+	r.out.EndLine()
+	return r.out.Flush()
+}
+
+// failureCode returns the code of an error-shaped result, or "". Only those
+// have no categories.
+func failureCode(result eval.Result) string {
+	if len(result.Categories) > 0 || len(result.Findings) == 0 {
+		return ""
+	}
+	return result.Findings[0].Code
+}
+
+func printSkill(p *term.Printer, skill skills.SkillReport, verbose bool) {
+	verdict := verdicts[verdictOf(skill)]
+	p.Print(verdict.style, verdict.label)
+	p.Print(term.Strong, " "+skill.Path)
+	for _, result := range skill.Results {
+		switch {
+		case failureCode(result) != "":
+			p.Print(term.Bad, "  "+providerName(skill, result)+" (no result)")
+		case result.Passed:
+			p.Print(term.Faint, fmt.Sprintf("  %s %d", providerName(skill, result), result.Score))
+		default:
+			p.Print(term.Bad, fmt.Sprintf("  %s %d (failed)", providerName(skill, result), result.Score))
+		}
+	}
+	p.EndLine()
+	for _, result := range skill.Results {
+		for _, f := range result.Findings {
+			if verbose || !result.Passed || f.Severity != eval.Info {
+				printFinding(p, skill, result, f)
+			}
+		}
+	}
+	for _, skip := range skill.Skipped {
+		p.Print(term.Faint, "  "+skip.ProviderID+" skipped: "+skip.Reason)
+		p.EndLine()
+	}
+	if len(skill.Results) == 0 {
+		p.Linef("  no provider evaluated this skill, so it fails; add one that applies to it")
+	}
+}
+
+// providerName adds the version only where two of one provider ran.
+func providerName(skill skills.SkillReport, result eval.Result) string {
+	if slices.ContainsFunc(skill.Results, func(other eval.Result) bool {
+		return other.ProviderID == result.ProviderID && other.ProviderVersion != result.ProviderVersion
+	}) {
+		return result.ProviderID + "@" + result.ProviderVersion
+	}
+	return result.ProviderID
+}
+
+func printFinding(p *term.Printer, skill skills.SkillReport, result eval.Result, f eval.Finding) {
+	place := path.Join(skill.Path, f.File)
+	if f.File != "" && f.Line > 0 {
+		place += fmt.Sprintf(":%d", f.Line)
+		if f.Column > 0 {
+			place += fmt.Sprintf(":%d", f.Column)
+		}
+	}
+	p.Print(term.Plain, "  "+place+": ")
+	p.Print(severityStyles[f.Severity], string(f.Severity))
+	p.Print(term.Plain, ": "+f.Message)
+	p.Print(term.Faint, " ["+strings.TrimSuffix(providerName(skill, result)+"/"+f.Code, "/")+"]")
+	p.EndLine()
+}

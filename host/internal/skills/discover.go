@@ -1,0 +1,224 @@
+// Package skills finds Agent Skills, runs eval providers over them and
+// reports the results.
+package skills
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/eval"
+)
+
+const skillFile = "SKILL.md"
+
+// A Target is one skill.
+type Target struct {
+	// Path is the skill's folder as reached from the user's argument, with
+	// forward slashes.
+	Path string
+	eval.Skill
+}
+
+// Found is what a search turned up.
+type Found struct {
+	// Targets is sorted by path, and holds each real folder once.
+	Targets []Target
+	// Warnings names what could not be searched.
+	Warnings []string
+}
+
+// Discover searches skill folders, SKILL.md files and trees of them.
+// Finding no skill is an error.
+func Discover(ctx context.Context, paths []string) (Found, error) {
+	s := &search{ctx: ctx, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)), seen: map[string]bool{}, skills: map[string]Target{}}
+	for _, path := range paths {
+		if err := s.addArgument(path); err != nil {
+			return Found{}, err
+		}
+	}
+	// Links wait their turn, so that a skill reachable both ways goes by its real path.
+	for len(s.links) > 0 {
+		links := s.links
+		s.links = nil
+		slices.SortFunc(links, func(a, b folder) int { return cmp.Compare(a.shown, b.shown) })
+		for _, link := range links {
+			s.follow(link)
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return Found{}, err
+	}
+
+	found := Found{Warnings: s.warnings}
+	for _, target := range s.skills {
+		found.Targets = append(found.Targets, target)
+	}
+	slices.SortFunc(found.Targets, func(a, b Target) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Dir, b.Dir)) })
+	slices.Sort(found.Warnings)
+	if len(found.Targets) == 0 {
+		return found, fmt.Errorf("no skill in %s; a skill is a folder that holds a %s", strings.Join(paths, ", "), skillFile)
+	}
+	return found, nil
+}
+
+// A folder has the path that the user would recognise and the one on disk.
+type folder struct{ shown, real string }
+
+func (f folder) join(name string) folder {
+	return folder{filepath.Join(f.shown, name), filepath.Join(f.real, name)}
+}
+
+type search struct {
+	ctx     context.Context
+	helpers chan struct{} // a place for each goroutine that may read folders
+
+	mu       sync.Mutex
+	seen     map[string]bool   // by real path
+	skills   map[string]Target // by real path
+	links    []folder          // not followed yet
+	warnings []string
+}
+
+func (s *search) addArgument(path string) error {
+	info, err := os.Lstat(path)
+	isFile := err == nil && !info.IsDir() && strings.EqualFold(filepath.Base(path), skillFile)
+	dir := path
+	if isFile {
+		dir, _ = filepath.Split(path)
+		dir = cmp.Or(dir, ".")
+	}
+	root := folder{shown: filepath.Clean(dir)}
+	if root.real, err = realPath(dir); err != nil {
+		return fmt.Errorf("cannot evaluate %s: %w", path, explainMissing(path, err))
+	}
+	if isFile {
+		s.addSkill(root, filepath.Base(path))
+		return nil
+	}
+	if info, err := os.Stat(root.real); err == nil && !info.IsDir() {
+		return fmt.Errorf("cannot evaluate %s: it is not a skill; name a %s or a folder", path, skillFile)
+	}
+	s.walkTree(root)
+	return nil
+}
+
+// realPath resolves symlinks before "..", as the system does.
+func realPath(path string) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil || filepath.IsAbs(resolved) {
+		return resolved, err
+	}
+	wd, err := os.Getwd()
+	if err == nil {
+		wd, err = filepath.EvalSymlinks(wd)
+	}
+	return filepath.Join(wd, resolved), err
+}
+
+func explainMissing(path string, err error) error {
+	if target, linkErr := os.Readlink(path); linkErr == nil && errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("it is a dangling link to %s", target)
+	}
+	return text.Cause(err)
+}
+
+func (s *search) follow(link folder) {
+	info, err := os.Stat(link.real)
+	if err == nil && !info.IsDir() {
+		return
+	}
+	var destination string
+	if err == nil {
+		destination, err = filepath.EvalSymlinks(link.real)
+	}
+	switch {
+	case err != nil:
+		s.warnf("%s was not searched: %v", link.shown, explainMissing(link.real, err))
+	case s.seen[destination]:
+	case within(link.real, destination):
+		s.warnf("%s was not searched: it links to a folder above itself", link.shown)
+	default:
+		s.walkTree(folder{link.shown, destination})
+	}
+}
+
+// within reports whether path is dir or lies below it.
+func within(path, dir string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+func (s *search) walkTree(root folder) {
+	var walking sync.WaitGroup
+	s.walk(root, &walking)
+	walking.Wait()
+}
+
+func (s *search) walk(dir folder, walking *sync.WaitGroup) {
+	s.mu.Lock()
+	seen := s.seen[dir.real]
+	s.seen[dir.real] = true
+	s.mu.Unlock()
+	if seen || s.ctx.Err() != nil {
+		return
+	}
+	entries, err := os.ReadDir(dir.real)
+	if err != nil {
+		s.warnf("%s was not searched: %v", dir.shown, text.Cause(err))
+	}
+	file := ""
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == skillFile || !entry.IsDir() && strings.EqualFold(name, skillFile):
+			if file != skillFile {
+				file = name
+			}
+		case name == ".git" || name == "node_modules":
+		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a Windows junction
+			s.mu.Lock()
+			s.links = append(s.links, dir.join(name))
+			s.mu.Unlock()
+		case entry.IsDir():
+			select {
+			case s.helpers <- struct{}{}:
+				walking.Go(func() { s.walk(dir.join(name), walking); <-s.helpers })
+			default:
+				s.walk(dir.join(name), walking)
+			}
+		}
+	}
+	if file != "" {
+		s.addSkill(dir, file)
+	}
+}
+
+func (s *search) addSkill(dir folder, file string) {
+	name := filepath.Base(dir.shown)
+	if name == "." || name == ".." {
+		name = filepath.Base(dir.real)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, ok := s.skills[dir.real]; !ok {
+		s.skills[dir.real] = Target{
+			Path:  filepath.ToSlash(dir.shown),
+			Skill: eval.Skill{Dir: dir.real, File: filepath.Join(dir.real, file), Name: name},
+		}
+	}
+}
+
+func (s *search) warnf(format string, args ...any) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.warnings = append(s.warnings, fmt.Sprintf(format, args...))
+}

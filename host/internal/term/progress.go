@@ -1,0 +1,84 @@
+package term
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// barDelay keeps a bar from flashing by on a quick job.
+const barDelay = 400 * time.Millisecond
+
+// A Progress is a bar on standard error. It shows only on a terminal, and only
+// once the job has taken a while.
+type Progress struct {
+	status *Status
+	timer  *time.Timer // nil off a terminal
+
+	// Guarded by the status's mutex.
+	bar         *progressbar.ProgressBar
+	done, total int64
+	ended       bool
+}
+
+// Progress begins a job, counted in bytes or else in items. The caller must End it.
+func (s *Status) Progress(label string, bytes bool) *Progress {
+	p := &Progress{status: s, total: -1}
+	if !IsTerminal(s.stream) || os.Getenv("TERM") == "dumb" {
+		return p
+	}
+	p.timer = time.AfterFunc(barDelay, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if p.ended || s.bar != nil {
+			return
+		}
+		p.bar = progressbar.NewOptions64(p.total,
+			progressbar.OptionSetWriter(s.stream),
+			progressbar.OptionSetDescription(text.Line(label)),
+			progressbar.OptionShowBytes(bytes),
+			progressbar.OptionShowCount(),
+			progressbar.OptionSetWidth(20),
+			progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionThrottle(80*time.Millisecond),
+			progressbar.OptionClearOnFinish(),
+		)
+		s.bar = p.bar
+		_ = p.bar.Set64(p.done)
+	})
+	return p
+}
+
+// Set records how far the job is.
+func (p *Progress) Set(done, total int64) {
+	if p.timer == nil {
+		return
+	}
+	p.status.mu.Lock()
+	defer p.status.mu.Unlock()
+	if p.bar != nil {
+		if total != p.total {
+			p.bar.ChangeMax64(total)
+		}
+		_ = p.bar.Set64(done)
+	}
+	p.done, p.total = done, total
+}
+
+// End removes the bar.
+func (p *Progress) End() {
+	if p.timer == nil {
+		return
+	}
+	p.timer.Stop()
+	p.status.mu.Lock()
+	defer p.status.mu.Unlock()
+	p.ended = true
+	if p.bar != nil {
+		_ = p.bar.Clear()
+		p.bar, p.status.bar = nil, nil
+	}
+}

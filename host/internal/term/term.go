@@ -1,0 +1,133 @@
+// Package term is the one way that commands write: results to one stream,
+// everything else to the other, and no control character from outside to either.
+package term
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// A Style is the way that a piece of text is drawn on a terminal.
+type Style string
+
+// The styles, by what they mark.
+const (
+	Plain   Style = ""
+	Strong  Style = "1"
+	Faint   Style = "2"
+	Bad     Style = "31"
+	Good    Style = "32"
+	Caution Style = "33"
+)
+
+// A Printer writes text for people.
+type Printer struct {
+	*bufio.Writer
+	color bool
+}
+
+// NewPrinter returns a printer that uses colour if w is a terminal and the
+// user has not opted out. The caller must Flush it.
+func NewPrinter(w io.Writer) *Printer {
+	// The old Windows console would show the escapes.
+	capable := os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
+	return &Printer{Writer: bufio.NewWriterSize(w, 64<<10), color: IsTerminal(w) && capable && os.Getenv("NO_COLOR") == ""}
+}
+
+// Into returns a printer for text that will be copied to p later.
+func (p *Printer) Into(w io.Writer) *Printer {
+	return &Printer{Writer: bufio.NewWriterSize(w, 512), color: p.color}
+}
+
+// IsTerminal reports whether a stream is a terminal.
+func IsTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// Print writes s, which may come from anywhere, within the current line.
+func (p *Printer) Print(style Style, s string) {
+	if s = text.Line(s); p.color && style != Plain {
+		s = "\x1b[" + string(style) + "m" + s + "\x1b[0m"
+	}
+	_, _ = p.WriteString(s) // Flush reports
+}
+
+// Linef ends the current line with formatted text.
+func (p *Printer) Linef(format string, args ...any) {
+	p.Print(Plain, fmt.Sprintf(format, args...))
+	p.EndLine()
+}
+
+// EndLine ends the current line.
+func (p *Printer) EndLine() { _ = p.WriteByte('\n') }
+
+// Table writes rows in aligned columns, the first as a heading if asked.
+func (p *Printer) Table(heading bool, rows [][]string) {
+	widths := map[int]int{}
+	width := func(cell string) int { return len([]rune(text.Line(cell))) }
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], width(cell))
+		}
+	}
+	for r, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			line.WriteString(cell + strings.Repeat(" ", widths[i]-width(cell)+2))
+		}
+		style := Plain
+		if heading && r == 0 {
+			style = Strong
+		}
+		p.Print(style, strings.TrimRight(line.String(), " "))
+		p.EndLine()
+	}
+}
+
+// A Status is standard error: messages, logs and at most one progress bar.
+// It is safe for concurrent use.
+type Status struct {
+	stream io.Writer
+	mu     sync.Mutex
+	bar    *progressbar.ProgressBar
+}
+
+// NewStatus returns a Status that writes to w.
+func NewStatus(w io.Writer) *Status { return &Status{stream: w} }
+
+// Warn prints a warning.
+func (s *Status) Warn(message string) { s.message(Caution, "warning: ", message) }
+
+// Error prints an error.
+func (s *Status) Error(err error) { s.message(Bad, "error: ", err.Error()) }
+
+// Write prints lines of a log.
+func (s *Status) Write(lines []byte) (int, error) {
+	s.message(Plain, "", strings.TrimSuffix(string(lines), "\n"))
+	return len(lines), nil
+}
+
+func (s *Status) message(style Style, label, message string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.bar != nil {
+		_ = s.bar.Clear()
+	}
+	p := NewPrinter(s.stream)
+	if label != "" {
+		p.Print(style, label)
+	}
+	_, _ = p.WriteString(text.Block(message) + "\n")
+	_ = p.Flush() // there is nowhere left to report to
+}

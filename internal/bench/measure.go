@@ -1,0 +1,75 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+// race runs the jobs in turn, once to warm up and then for the given rounds, and
+// returns the median time of each. Taking turns spreads the machine's moods evenly.
+func race(rounds int, jobs ...func()) []time.Duration {
+	times := make([][]time.Duration, len(jobs))
+	for round := range rounds + 1 {
+		for i, job := range jobs {
+			start := time.Now()
+			job()
+			if round > 0 {
+				times[i] = append(times[i], time.Since(start))
+			}
+		}
+	}
+	medians := make([]time.Duration, len(jobs))
+	for i := range times {
+		slices.Sort(times[i])
+		medians[i] = times[i][rounds/2]
+	}
+	return medians
+}
+
+func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
+
+func versus(a, b time.Duration) string {
+	return fmt.Sprintf("%.2f ms against %.2f ms", a.Seconds()*1000, b.Seconds()*1000)
+}
+
+// A program is a command line to be timed.
+type program struct {
+	args []string
+	dir  string
+	// output is the file that gets standard output.
+	output string
+	// peakMB is the most memory that it or any one of its children has had.
+	peakMB float64
+}
+
+func (b *bench) program(args ...string) *program {
+	f := must(os.CreateTemp(b.scratch, "output"))
+	check(f.Close())
+	return &program{args: args, dir: b.scratch, output: f.Name()}
+}
+
+// run accepts exit code 1, which is a verdict.
+func (p *program) run() {
+	stdout := must(os.Create(p.output))
+	defer stdout.Close()
+	var stderr bytes.Buffer
+	cmd := exec.Command(p.args[0], p.args[1:]...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, stdout, &stderr
+	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
+		panic(fmt.Errorf("%s: %w\n%s", filepath.Base(p.args[0]), err, &stderr))
+	}
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	if runtime.GOOS != "darwin" {
+		peak *= 1024
+	}
+	p.peakMB = max(p.peakMB, peak/1e6)
+}

@@ -1,0 +1,83 @@
+package testenv
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+
+	"github.com/gofrs/flock"
+)
+
+// The folder is shared by all test packages, so that each binary is linked once.
+var build = sync.OnceValues(func() (string, error) {
+	dir := filepath.Join(Root(), ".tools", "testbin")
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	lock := flock.New(dir + ".lock")
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	cmd := exec.Command("go", "build", "-ldflags=-s -w", "-o", dir+string(filepath.Separator), "./cmd/...", "./internal/testenv/...")
+	cmd.Dir = Root()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return dir, nil
+})
+
+// BinDir returns a folder with tenon, its bundled plugins and the test
+// plugins, all built from the checkout.
+func BinDir(t testing.TB) string {
+	t.Helper()
+	dir, err := build()
+	if err != nil {
+		t.Fatalf("cannot build the binaries: %v", err)
+	}
+	return dir
+}
+
+// Bin returns the path of one binary in BinDir.
+func Bin(t testing.TB, name string) string {
+	t.Helper()
+	return filepath.Join(BinDir(t), Exe(name))
+}
+
+// Exe adds the platform's suffix to a program's name.
+func Exe(name string) string {
+	if runtime.GOOS == "windows" {
+		return name + ".exe"
+	}
+	return name
+}
+
+// FaultyBinDir returns a new folder with tenon and, in place of the bundled
+// eval plugins, the one in ./faulty.
+func FaultyBinDir(t testing.TB) string {
+	t.Helper()
+	dir := t.TempDir()
+	for from, to := range map[string]string{"tenon": "tenon", "faulty": "tenon-eval"} {
+		CopyFile(t, Bin(t, from), filepath.Join(dir, Exe(to)))
+	}
+	return dir
+}
+
+// CopyFile copies an executable, as a hard link where it can.
+func CopyFile(t testing.TB, from, to string) {
+	t.Helper()
+	if os.Link(from, to) == nil {
+		return
+	}
+	data, err := os.ReadFile(from)
+	if err == nil {
+		err = os.WriteFile(to, data, 0o777)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
