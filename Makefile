@@ -1,12 +1,14 @@
-GOFLAGS_BUILD = -trimpath -ldflags='-s -w'
+export CGO_ENABLED ?= 0
+# Without gRPC's debug pages, binaries are a quarter smaller and start sooner.
+BUILDFLAGS = -tags=grpcnotrace -ldflags='-s -w'
 
 .PHONY: build install demo test lint generate bench
 
 build: ## write every binary to bin/
-	CGO_ENABLED=0 go build $(GOFLAGS_BUILD) -o bin/ ./cmd/...
+	go build $(BUILDFLAGS) -o bin/ ./cmd/...
 
 install: ## install the same binaries in GOBIN
-	CGO_ENABLED=0 go install $(GOFLAGS_BUILD) ./cmd/...
+	go install $(BUILDFLAGS) ./cmd/...
 
 demo: build ## evaluate the example skills
 	bin/tenon plugin list

@@ -1,18 +1,19 @@
 package sdk
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
 	"strings"
-	"sync"
-
-	"github.com/hashicorp/go-hclog"
-	"github.com/hashicorp/go-plugin"
-	"google.golang.org/grpc"
 
 	"github.com/tenon/tenon/internal/wire"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
@@ -30,7 +31,7 @@ func Serve(plugins ...Plugin) {
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == "describe":
 		err = describe(os.Stdout, plugins)
-	case os.Getenv(wire.Handshake.MagicCookieKey) != wire.Handshake.MagicCookieValue:
+	case os.Getenv(wire.EnvCookie) != wire.Cookie:
 		err = errors.New(`this program is a tenon plugin, which the tenon command starts; run it with "describe" to see its manifest`)
 	default:
 		err = serve(plugins)
@@ -59,15 +60,17 @@ func describe(w io.Writer, plugins []Plugin) error {
 // choose returns the plugin that the host asked for. A lone plugin is served
 // whatever was asked: the host's comparison of manifests explains a mismatch.
 func choose(plugins []Plugin, wanted string) (Plugin, Manifest, error) {
-	var held []string
+	name, _, _ := strings.Cut(wanted, "@")
+	_, id, _ := strings.Cut(name, "/")
 	for _, p := range plugins {
-		m, err := p.Manifest()
-		if err != nil || m.String() == wanted || len(plugins) == 1 {
+		if len(plugins) > 1 && !bytes.Contains(p.manifest, []byte(id)) {
+			continue // not worth parsing
+		}
+		if m, err := p.Manifest(); err != nil || m.String() == wanted || len(plugins) == 1 {
 			return p, m, err
 		}
-		held = append(held, m.String())
 	}
-	return Plugin{}, Manifest{}, fmt.Errorf("this binary does not hold %q; it holds: %s", wanted, strings.Join(held, ", "))
+	return Plugin{}, Manifest{}, fmt.Errorf(`this binary does not hold %q; run it with "describe" to see what it holds`, wanted)
 }
 
 func serve(plugins []Plugin) error {
@@ -92,23 +95,41 @@ func serve(plugins []Plugin) error {
 		return err
 	}
 
-	stdout, stderr := os.Stdout, os.Stderr
-	identity := &identityServer{
+	server := wire.NewServer(token, nil)
+	pluginv1.RegisterPluginServiceServer(server, identityServer{
 		response: &pluginv1.DescribeResponse{ManifestJson: string(manifestJSON), Abilities: p.abilities},
-		// go-plugin reroutes these through a gRPC stream, which loses the last
-		// words of a plugin that exits.
-		onFirstCall: sync.OnceFunc(func() { os.Stdout, os.Stderr = stdout, stderr }),
-	}
-	plugin.Serve(&plugin.ServeConfig{
-		HandshakeConfig: wire.Handshake,
-		VersionedPlugins: wire.PluginSets(func(server grpc.ServiceRegistrar) {
-			pluginv1.RegisterPluginServiceServer(server, identity)
-			p.Register(server)
-		}),
-		GRPCServer: func([]grpc.ServerOption) *grpc.Server { return wire.NewServer(token, nil) },
-		Logger:     hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
 	})
-	return nil
+	p.Register(server)
+	listener, err := listen()
+	if err != nil {
+		return err
+	}
+	// This is go-plugin's handshake. Its server half is left out: loading it
+	// and what it imports is a fifth of a launch.
+	address := listener.Addr()
+	if _, err := fmt.Printf("1|%d|%s|%s|grpc\n", agreeProtocol(), address.Network(), address); err != nil {
+		return err
+	}
+	return server.Serve(listener)
+}
+
+func listen() (net.Listener, error) {
+	if runtime.GOOS == "windows" {
+		return net.Listen("tcp", "127.0.0.1:0")
+	}
+	return net.Listen("unix", filepath.Join(os.Getenv("PLUGIN_UNIX_SOCKET_DIR"), "plugin.sock"))
+}
+
+// agreeProtocol returns the newest protocol that the host speaks too, or else
+// our oldest, from which the host can tell which side to upgrade.
+func agreeProtocol() int {
+	theirs := strings.Split(os.Getenv("PLUGIN_PROTOCOL_VERSIONS"), ",")
+	for _, protocol := range slices.Backward(wire.Protocols) {
+		if slices.Contains(theirs, strconv.Itoa(protocol)) {
+			return protocol
+		}
+	}
+	return wire.Protocols[0]
 }
 
 // exitWithHost takes over standard input, a pipe that only the host holds
@@ -130,11 +151,9 @@ func exitWithHost() error {
 
 type identityServer struct {
 	pluginv1.UnimplementedPluginServiceServer
-	response    *pluginv1.DescribeResponse
-	onFirstCall func()
+	response *pluginv1.DescribeResponse
 }
 
-func (s *identityServer) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv1.DescribeResponse, error) {
-	s.onFirstCall()
+func (s identityServer) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv1.DescribeResponse, error) {
 	return s.response, nil
 }

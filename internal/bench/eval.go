@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"syscall"
 
 	"github.com/tenon/tenon/internal/testenv"
 )
@@ -62,6 +63,7 @@ func (b *bench) repeat(tree string, n int) string {
 	for i := range n {
 		check(os.CopyFS(filepath.Join(dir, strconv.Itoa(i)), source))
 	}
+	syscall.Sync() // so that writing them back does not disturb the timing
 	return dir
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+	"unsafe"
 )
 
 // Format records how a file differed from clean text.
@@ -38,6 +39,20 @@ var (
 // It accepts UTF-8 and UTF-16; anything else is a *NotTextError, because
 // guessing a legacy code page would change text in silence.
 func Decode(data []byte) (string, Format, error) {
+	return decodeOwned(bytes.Clone(data))
+}
+
+// ReadText is ReadFile and Decode in one, without a copy between them.
+func ReadText(path string, limit int64) (string, Format, error) {
+	data, err := ReadFile(path, limit)
+	if err != nil {
+		return "", Format{}, err
+	}
+	return decodeOwned(data)
+}
+
+// decodeOwned may return a string backed by data, which nobody may change again.
+func decodeOwned(data []byte) (string, Format, error) {
 	var (
 		s   string
 		f   Format
@@ -52,7 +67,7 @@ func Decode(data []byte) (string, Format, error) {
 		}
 	} else {
 		f.BOM = bytes.HasPrefix(data, utf8BOM)
-		s = string(data)
+		s = unsafe.String(unsafe.SliceData(data), len(data))
 	}
 	// Tools that prepend a mark without looking can leave two.
 	s = strings.TrimLeft(s, "\uFEFF")

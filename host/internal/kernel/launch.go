@@ -47,8 +47,8 @@ func (p *Process) launch(ctx context.Context, base string) error {
 	output := p.logger.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
 	unhook := func() bool { return true }
 	client := plugin.NewClient(&plugin.ClientConfig{
-		HandshakeConfig:  wire.Handshake,
-		VersionedPlugins: wire.PluginSets(nil),
+		HandshakeConfig:  plugin.HandshakeConfig{MagicCookieKey: wire.EnvCookie, MagicCookieValue: wire.Cookie},
+		VersionedPlugins: protocolSets(),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
 		GRPCDialOptions:  wire.DialOptions(p.token),
 		SkipHostEnv:      true,
@@ -137,6 +137,16 @@ func (p Plugin) confirm(manifestJSON string) error {
 		return errors.New("the manifest that it reports differs from the one that was resolved; rebuild it from its plugin.yaml")
 	}
 	return nil
+}
+
+// protocolSets names the protocols to go-plugin. The sets are empty because
+// clients are built on the connection, not dispensed.
+func protocolSets() map[int]plugin.PluginSet {
+	sets := map[int]plugin.PluginSet{}
+	for _, protocol := range wire.Protocols {
+		sets[protocol] = nil
+	}
+	return sets
 }
 
 // pluginOutputOnly passes on the plugin's log, which go-plugin writes under

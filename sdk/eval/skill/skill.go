@@ -44,17 +44,20 @@ func (e *Error) Error() string { return e.File + ": " + e.Message }
 // Read reads the SKILL.md at path. A file that is missing, is not a regular
 // file, exceeds MaxSize or is not text gives an *Error.
 func Read(path string) (*File, error) {
-	name := filepath.Base(path)
-	data, err := text.ReadFile(path, MaxSize)
-	if err != nil {
+	s, format, err := text.ReadText(path, MaxSize)
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, unreadable(path, err)
 	}
-	return Decode(name, data)
+	return newFile(filepath.Base(path), s, format, err)
 }
 
 // Decode is like Read for a file's name and bytes.
 func Decode(name string, data []byte) (*File, error) {
 	s, format, err := text.Decode(data)
+	return newFile(name, s, format, err)
+}
+
+func newFile(name, s string, format text.Format, err error) (*File, error) {
 	if notText, ok := errors.AsType[*text.NotTextError](err); ok {
 		return nil, &Error{
 			Code: "file-not-text", File: name, Line: notText.Line, Column: notText.Column,
