@@ -135,7 +135,7 @@ func TestErrorFromEachStopsTheRun(t *testing.T) {
 	h := open(t, host.Options{BundledDir: testenv.FaultyBinDir(t)})
 	full := errors.New("disk full")
 	_, err := h.Eval(t.Context(), host.EvalRequest{
-		Paths: []string{skillTree(t, 2, "hang")}, Providers: []string{"faulty"}, Timeout: time.Hour,
+		Paths: []string{skillTree(t, 2, "wait")}, Providers: []string{"faulty"}, Timeout: time.Hour,
 		Each: func(host.SkillReport) error { return full },
 	})
 	if !errors.Is(err, full) {
