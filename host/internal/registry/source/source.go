@@ -27,6 +27,23 @@ type Source interface {
 	String() string
 }
 
+// A Target is a source that can be written. It stores what it is given: the
+// rules of publishing are its caller's.
+type Target interface {
+	Source
+	// Lock keeps other writers from the plugin, where the medium can.
+	Lock(ctx context.Context, name string) (unlock func(), err error)
+	// PutArchive stores an archive, unless it is there already. It may call open more than once.
+	PutArchive(ctx context.Context, r *release.Release, platform release.Platform, open Opener) error
+	// PutRelease lists a release whose archives are stored, or replaces its signature.
+	PutRelease(ctx context.Context, r *release.Release, signature []byte) error
+	// PutIndex records yanks and rotations.
+	PutIndex(ctx context.Context, name string, index Index) error
+}
+
+// An Opener opens a stream at its start.
+type Opener func() (io.ReadCloser, error)
+
 // An Index is what a source says of one plugin.
 type Index struct {
 	Format   int     `json:"format"`

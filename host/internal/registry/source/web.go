@@ -1,0 +1,45 @@
+package source
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// A web source is a folder behind any static file server.
+type web struct {
+	layout
+	client *http.Client
+	token  string
+}
+
+func newWeb(base *url.URL, opts Options) *web {
+	w := &web{client: newClient(opts), token: strings.TrimSpace(opts.Token)}
+	w.layout = layout{strings.TrimRight(base.String(), "/"), func(ctx context.Context, file string) (io.ReadCloser, error) {
+		return resume(ctx, func() (io.ReadCloser, error) { return w.get(ctx, file) })
+	}}
+	return w
+}
+
+func (w *web) get(ctx context.Context, file string) (io.ReadCloser, error) {
+	// Object stores read a bare plus as a space.
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, w.location+"/"+strings.ReplaceAll(file, "+", "%2B"), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", userAgent)
+	if w.token != "" {
+		request.Header.Set("Authorization", "Bearer "+w.token)
+	}
+	response, err := w.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close()
+		return nil, statusError(response.StatusCode)
+	}
+	return response.Body, nil
+}
