@@ -1,0 +1,87 @@
+package project
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// spliceSaved makes splices, whose offsets are in the decoded text, in the
+// bytes as they were saved. New text takes the file's encoding and line ends.
+func spliceSaved(data []byte, splices []splice) []byte {
+	decoded, format, _ := text.Decode(data)
+	f := savedFile{data: data, decoded: decoded}
+	if format.UTF16 {
+		if f.order = binary.LittleEndian; data[0] == 0xFE || data[0] == 0 {
+			f.order = binary.BigEndian
+		}
+	}
+	var out []byte
+	done := 0
+	for _, s := range splices {
+		from := max(f.offset(s.from), done)
+		out = append(out, data[done:from]...)
+		for i, line := range strings.Split(s.text, "\n") {
+			if i > 0 {
+				out = append(out, f.lineEnd()...)
+			}
+			out = append(out, f.encode(line)...)
+		}
+		done = max(f.offset(s.to), from)
+	}
+	return append(out, data[done:]...)
+}
+
+// A savedFile relates a file's bytes to what text.Decode made of them.
+type savedFile struct {
+	data    []byte
+	decoded string
+	order   binary.AppendByteOrder // nil for UTF-8
+}
+
+func (f savedFile) encode(s string) []byte {
+	if f.order == nil {
+		return []byte(s)
+	}
+	var out []byte
+	for _, unit := range utf16.Encode([]rune(s)) {
+		out = f.order.AppendUint16(out, unit)
+	}
+	return out
+}
+
+// offset returns the place in data of a place in decoded.
+func (f savedFile) offset(at int) int {
+	rest := f.trimAll(f.data, "\uFEFF")
+	for line := range strings.Lines(f.decoded[:min(at, len(f.decoded))]) {
+		line, ended := strings.CutSuffix(line, "\n")
+		if rest = rest[len(f.encode(line)):]; !ended {
+			break
+		}
+		// A line ends in LF after any number of CRs or, failing that, in one CR.
+		if after, ok := bytes.CutPrefix(f.trimAll(rest, "\r"), f.encode("\n")); ok {
+			rest = after
+		} else {
+			rest = bytes.TrimPrefix(rest, f.encode("\r"))
+		}
+	}
+	return len(f.data) - len(rest)
+}
+
+func (f savedFile) trimAll(data []byte, prefix string) []byte {
+	for encoded := f.encode(prefix); bytes.HasPrefix(data, encoded); {
+		data = data[len(encoded):]
+	}
+	return data
+}
+
+// lineEnd returns the bytes that end the first line.
+func (f savedFile) lineEnd() []byte {
+	if i := strings.IndexByte(f.decoded, '\n'); i >= 0 {
+		return f.data[f.offset(i):f.offset(i+1)]
+	}
+	return f.encode("\n")
+}

@@ -1,0 +1,126 @@
+package project
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/tenon/tenon/host/internal/registry"
+	"github.com/tenon/tenon/internal/text"
+)
+
+// Eval holds the defaults of tenon eval. What is nil was not written.
+type Eval struct {
+	Providers []Provider
+	Threshold *int
+	Timeout   *time.Duration // 0 is no limit
+}
+
+// A Provider is an eval plugin to run. Its range is in Project.Plugins.
+type Provider struct {
+	ID        string
+	Threshold *int
+	Timeout   *time.Duration // 0 is no limit
+}
+
+// evalSection is Eval as written.
+type evalSection struct {
+	Providers []*providerEntry `yaml:"providers"`
+	Threshold *int             `yaml:"threshold"`
+	Timeout   *string          `yaml:"timeout"`
+}
+
+// providerEntry is a Provider as written.
+type providerEntry struct {
+	Name      string  `yaml:"name"`
+	Threshold *int    `yaml:"threshold"`
+	Timeout   *string `yaml:"timeout"`
+}
+
+// UnmarshalYAML accepts a name alone, and keeps the place in the list of an
+// entry that is neither form.
+func (e *providerEntry) UnmarshalYAML(n *yaml.Node) error {
+	if n.Kind != yaml.MappingNode {
+		e.Name = n.Value
+		return nil
+	}
+	type longForm providerEntry
+	return decodeRest(n, (*longForm)(e))
+}
+
+// eval checks the section, and adds its providers to plugins.
+func (c *checker) eval(written evalSection, plugins map[string]Plugin) Eval {
+	eval := Eval{
+		Threshold: c.threshold(written.Threshold, c.doc.At("eval", "threshold")),
+		Timeout:   c.timeout(written.Timeout, c.doc.At("eval", "timeout")),
+	}
+	if written.Providers != nil && len(written.Providers) == 0 {
+		c.faultf(c.doc.At("eval", "providers"), "providers is empty; name one, or remove the key to run the default providers")
+	}
+	listed := map[string]bool{}
+	for i, entry := range written.Providers {
+		if entry == nil {
+			continue // decode has reported it
+		}
+		at := func(key string) *yaml.Node { return c.doc.At(providerPath(i, key)...) }
+		provider := Provider{Threshold: c.threshold(entry.Threshold, at("threshold")), Timeout: c.timeout(entry.Timeout, at("timeout"))}
+		ref, ok := c.providerRef(entry.Name, at("name"))
+		if !ok {
+			continue
+		}
+		switch plugin, declared := plugins[ref.Name()]; {
+		case listed[ref.ID]:
+			c.faultf(at("name"), "provider %s is listed twice; keep one", ref.ID)
+		case ref.Ranged && plugin.Ref.Ranged:
+			c.faultf(at("name"), "%s has a range both here and under plugins; write just %q here", ref.Name(), ref.ID)
+		case ref.Ranged || !declared:
+			plugin.Ref = ref
+			plugins[ref.Name()] = plugin
+		}
+		listed[ref.ID], provider.ID = true, ref.ID
+		eval.Providers = append(eval.Providers, provider)
+	}
+	return eval
+}
+
+func (c *checker) providerRef(name string, at *yaml.Node) (registry.Ref, bool) {
+	ref, err := registry.ParseRef(name, evalKind)
+	if err == nil {
+		return ref, true
+	}
+	bare, _, _ := strings.Cut(name, "@")
+	if name == "" {
+		c.faultf(at, "a provider needs a name, as in {name: spec}")
+	} else {
+		c.faultf(at, "%v%s", err, spellingHint(bare, evalKind))
+	}
+	return ref, false
+}
+
+func (c *checker) threshold(n *int, at *yaml.Node) *int {
+	if n != nil && (*n < 0 || *n > 100) {
+		c.faultf(at, "threshold must be from 0 to 100, not %d", *n)
+	}
+	// YAML would read 070 as 56.
+	if digits := strings.TrimPrefix(at.Value, "+"); n != nil && len(digits) > 1 && digits[0] == '0' {
+		c.faultf(at, "threshold %s has a leading zero, which YAML takes for another base; remove it", at.Value)
+	}
+	return n
+}
+
+func (c *checker) timeout(s *string, at *yaml.Node) *time.Duration {
+	if s == nil {
+		return nil
+	}
+	d, err := time.ParseDuration(*s)
+	if err != nil || d < 0 {
+		hint := ""
+		if seconds, err := strconv.Atoi(*s); err == nil && seconds > 0 {
+			hint = `; did you mean "` + *s + `s"?`
+		}
+		c.faultf(at, "timeout must be a time such as 30s or 2m, or 0 for no limit, not %q%s", text.Clip(*s, 60), hint)
+	}
+	return &d
+}

@@ -1,0 +1,130 @@
+// Package project reads tenon.yaml, and edits it without disturbing what the
+// user wrote.
+//
+// Each section has a file, with its form as written, its form as read and the
+// checks between them. A new key is a field in both forms, a check, and an
+// entry in docs/tenon.schema.json.
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/internal/yamldoc"
+)
+
+// FileName is the name of the project file.
+const FileName = "tenon.yaml"
+
+// formatVersion is the highest `version` that this package reads.
+const formatVersion = 1
+
+// A Project is a checked tenon.yaml.
+type Project struct {
+	Path, Dir string // absolute
+	Source    []byte // as saved
+	// Plugins is keyed by KIND/ID. An eval provider that the plugins section
+	// does not name is here too, as a bundled plugin.
+	Plugins map[string]Plugin
+	Eval    Eval
+	// Overrides maps KIND/ID to the absolute path of a local binary.
+	Overrides map[string]string
+
+	doc *yamldoc.Document
+}
+
+// file is tenon.yaml as written.
+type file struct {
+	Version   *int                    `yaml:"version"`
+	Plugins   map[string]*pluginEntry `yaml:"plugins"`
+	Eval      evalSection             `yaml:"eval"`
+	Overrides map[string]string       `yaml:"overrides"`
+}
+
+// Find reads the project file in dir or the nearest folder above it. It returns
+// nil, nil if there is none.
+func Find(dir string) (*Project, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot look for %s: %w", FileName, err)
+	}
+	for {
+		// Passing over it would run unpinned plugins in silence.
+		misnamed := filepath.Join(dir, "tenon.yml")
+		if _, err := os.Lstat(misnamed); err == nil {
+			return nil, fmt.Errorf("%s is not read under that name; rename it to %s", misnamed, FileName)
+		}
+		path := filepath.Join(dir, FileName)
+		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			data, err := text.ReadFile(path, yamldoc.MaxBytes)
+			if err != nil {
+				return nil, fmt.Errorf("cannot read %s: %w", path, text.Cause(err))
+			}
+			return Parse(path, data)
+		}
+		if filepath.Dir(dir) == dir {
+			return nil, nil
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// Parse reads data as the project file at path. It reports all faults together,
+// each a *yamldoc.Error.
+func Parse(path string, data []byte) (*Project, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	doc, err := yamldoc.ParseBytes(path, data)
+	if err != nil {
+		return nil, explainSyntax(data, err)
+	}
+	c := &checker{doc: doc}
+	written := c.decode()
+	// A later format may have keys that would only be noise here.
+	if v := written.Version; v != nil && *v > formatVersion && doc.At("version").ShortTag() == "!!int" {
+		return nil, doc.Errorf(doc.At("version"), "the file has version %d, and this tenon reads %d; upgrade tenon", *v, formatVersion)
+	} else if v != nil && *v < 1 {
+		c.faultf(doc.At("version"), "version must be %d", formatVersion)
+	}
+	p := &Project{Path: absolute, Dir: filepath.Dir(absolute), Source: bytes.Clone(data), doc: doc}
+	p.Plugins = c.plugins(written.Plugins)
+	p.Eval = c.eval(written.Eval, p.Plugins)
+	p.Overrides = c.overrides(written.Overrides, p.Dir)
+	if err := c.err(); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+// Errorf returns an error at the key that path leads to, or at its nearest
+// ancestor. A list's entries are named by index.
+func (p *Project) Errorf(path []string, format string, args ...any) error {
+	if len(path) > 1 && path[0] == "plugins" && lookup(p.doc.Root, path[:2]...) == nil {
+		if i := p.providerIndex(path[1]); i >= 0 {
+			path = providerPath(i)
+		}
+	}
+	return p.doc.Errorf(keyAt(p.doc, path...), format, args...)
+}
+
+// providerIndex returns the place of KIND/ID in eval.providers, or -1.
+func (p *Project) providerIndex(name string) int {
+	return slices.IndexFunc(p.Eval.Providers, func(v Provider) bool { return evalKind+"/"+v.ID == name })
+}
+
+func providerPath(i int, keys ...string) []string {
+	return append([]string{"eval", "providers", strconv.Itoa(i)}, keys...)
+}
+
+// Save writes Source to Path, atomically.
+func (p *Project) Save() error { return atomicfile.Write(p.Path, p.Source, 0o666) }
