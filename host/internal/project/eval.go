@@ -100,11 +100,14 @@ func (c *checker) providerRef(name string, at *yaml.Node) (registry.Ref, bool) {
 }
 
 func (c *checker) threshold(n *int, at *yaml.Node) *int {
-	if n != nil && (*n < 0 || *n > 100) {
+	if n == nil {
+		return nil
+	}
+	if *n < 0 || *n > 100 {
 		c.faultf(at, "threshold must be from 0 to 100, not %d", *n)
 	}
 	// YAML would read 070 as 56.
-	if digits := strings.TrimPrefix(at.Value, "+"); n != nil && len(digits) > 1 && digits[0] == '0' {
+	if digits := strings.TrimPrefix(at.Value, "+"); len(digits) > 1 && digits[0] == '0' {
 		c.faultf(at, "threshold %s has a leading zero, which YAML takes for another base; remove it", at.Value)
 	}
 	return n
