@@ -2,7 +2,7 @@ export CGO_ENABLED ?= 0
 # Without gRPC's debug pages, binaries are a quarter smaller and start sooner.
 BUILDFLAGS = -tags=grpcnotrace -ldflags='-s -w'
 
-.PHONY: build install demo test lint generate bench
+.PHONY: build install demo test lint generate bench dist
 
 build: ## write every binary to bin/
 	go build $(BUILDFLAGS) -o bin/ ./cmd/...
@@ -27,3 +27,6 @@ generate: ## regenerate proto/; needs buf
 
 bench: build ## measure the speed and memory targets; BENCH=NAME picks some
 	go run ./internal/bench $(BENCH)
+
+dist: ## write release archives and a registry to dist/; PLATFORMS= picks some, KEY= signs
+	go run ./internal/dist -platforms '$(PLATFORMS)' -key '$(KEY)'

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/host/internal/registry/publish"
+	"github.com/tenon/tenon/host/internal/registry/release"
+	"github.com/tenon/tenon/host/internal/term"
+)
+
+type generatedKey struct {
+	Key        string `json:"key"`
+	SecretFile string `json:"secret_file"`
+	PublicFile string `json:"public_file"`
+	Encrypted  bool   `json:"encrypted"`
+}
+
+func (a *app) pluginKeygenCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "keygen -o FILE",
+		Short:   "Make a key pair for signing releases",
+		Long:    "Make a minisign key pair, FILE and FILE.pub. FILE is encrypted if " + release.PasswordVariable + " is set.",
+		Example: "  tenon plugin keygen -o acme.key",
+		Args:    arguments(0, 0),
+		PreRunE: requireFlags("output"),
+	}
+	path := cmd.Flags().StringP("output", "o", "", "write the secret key to this `file`")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		password := os.Getenv(release.PasswordVariable)
+		key, err := publish.Keygen(*path, password)
+		if err != nil {
+			return err
+		}
+		result := generatedKey{key, *path, *path + publish.PublicSuffix, password != ""}
+		return a.print(*asJSON, result, func(p *term.Printer) {
+			p.Linef("Wrote the secret key to %s. Keep it private, and keep a backup.", result.SecretFile)
+			p.Linef("Wrote the public key to %s. Give it to your users:", result.PublicFile)
+			p.Linef("  %s", key)
+		})
+	}
+	return cmd
+}
