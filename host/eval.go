@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/host/internal/skills"
 	"github.com/tenon/tenon/internal/suggest"
@@ -19,13 +20,12 @@ import (
 
 const defaultEvalTimeout = 30 * time.Second
 
-var defaultProviders = []string{"spec", "quality@1"}
-
 // An EvalRequest says which skills to evaluate, and how.
 type EvalRequest struct {
 	// Paths names skill folders, SKILL.md files or trees. The default is ".".
 	Paths []string
-	// Providers names eval plugins as ID[@RANGE]. Empty means the default set.
+	// Providers names eval plugins as ID[@RANGE]. Empty means the project's,
+	// or the default set. This and the next three fields override tenon.yaml.
 	Providers []string
 	// Options holds settings by provider id and option name.
 	Options map[string]map[string]any
@@ -88,17 +88,19 @@ func (h *Host) Eval(ctx context.Context, req EvalRequest) (*EvalReport, error) {
 }
 
 func (h *Host) providers(ctx context.Context, req EvalRequest) ([]skills.Provider, error) {
-	names := req.Providers
-	if len(names) == 0 {
-		names = defaultProviders
+	refs := h.catalog.Providers()
+	if len(req.Providers) > 0 {
+		refs = make([]registry.Ref, len(req.Providers))
+		for i, name := range req.Providers {
+			var err error
+			if refs[i], err = registry.ParseRef(name, eval.Kind); err != nil {
+				return nil, err
+			}
+		}
 	}
 	var providers []skills.Provider
 	var ids []string
-	for _, name := range names {
-		ref, err := registry.ParseRef(name, eval.Kind)
-		if err != nil {
-			return nil, err
-		}
+	for _, ref := range refs {
 		plugin, err := h.catalog.Resolve(ctx, ref)
 		if err != nil {
 			return nil, err
@@ -110,8 +112,8 @@ func (h *Host) providers(ctx context.Context, req EvalRequest) ([]skills.Provide
 		if err := h.catalog.Kernel.Check(ctx, plugin); err != nil {
 			return nil, err
 		}
-		opts := eval.Options{Threshold: req.Threshold, Timeout: max(cmp.Or(req.Timeout, defaultEvalTimeout), 0)}
-		if opts.Values, err = m.Configure(req.Options[m.ID]); err != nil {
+		opts := h.evalLimits(m.ID, req)
+		if opts.Values, err = h.catalog.Configure(m, req.Options[m.ID]); err != nil {
 			return nil, err
 		}
 		providers = append(providers, skills.Provider{Manifest: m, Options: opts, Open: h.evalSessions(plugin)})
@@ -123,6 +125,23 @@ func (h *Host) providers(ctx context.Context, req EvalRequest) ([]skills.Provide
 		}
 	}
 	return providers, nil
+}
+
+// evalLimits takes the request's threshold and timeout, else the project's for
+// the provider, else the project's for all.
+func (h *Host) evalLimits(id string, req EvalRequest) eval.Options {
+	var all project.Eval
+	var own project.Provider
+	if p := h.catalog.Project; p != nil {
+		all = p.Eval
+		if i := slices.IndexFunc(all.Providers, func(p project.Provider) bool { return p.ID == id }); i >= 0 {
+			own = all.Providers[i]
+		}
+	}
+	return eval.Options{
+		Threshold: cmp.Or(req.Threshold, own.Threshold, all.Threshold),
+		Timeout:   max(cmp.Or(req.Timeout, *cmp.Or(own.Timeout, all.Timeout, new(defaultEvalTimeout))), 0),
+	}
 }
 
 func (h *Host) evalSessions(plugin kernel.Plugin) func(context.Context, bool) (skills.Session, error) {

@@ -99,6 +99,21 @@ func TestCrashThatNoSkillCausesCostsNoResult(t *testing.T) {
 	}
 }
 
+func TestSlowSkillsAreBlamedForNothing(t *testing.T) {
+	files := map[string]string{"b/late/SKILL.md": ""}
+	for i := range 200 {
+		files[fmt.Sprintf("a/ok-%d/SKILL.md", i)] = ""
+	}
+	for i := range 40 { // together they queue for longer than the timeout
+		files[fmt.Sprintf("c/slow-%d/SKILL.md", i)] = ""
+	}
+	h := open(t, host.Options{BundledDir: testenv.FaultyBinDir(t)})
+	report, err := h.Eval(t.Context(), host.EvalRequest{Paths: []string{testenv.Tree(t, files)}, Providers: []string{"faulty"}, Timeout: 600 * time.Millisecond})
+	if err != nil || report.Summary.Errored != 1 || !report.Skills[200].Errored {
+		t.Errorf("%+v, %v", report.Summary, err)
+	}
+}
+
 func TestNameThatIsNotUTF8(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("other systems refuse such names")

@@ -28,6 +28,11 @@ var (
 
 // Options configures a Host.
 type Options struct {
+	// Dir is where the search for tenon.yaml starts, going up. The default is
+	// the working directory.
+	Dir string
+	// Locked refuses whatever tenon.lock does not pin, as does TENON_LOCKED=1.
+	Locked bool
 	// BundledDir holds the tenon-KIND binaries. The default is the folder of
 	// the running executable, with symlinks resolved.
 	BundledDir string
@@ -39,6 +44,9 @@ type Options struct {
 	// Warn gets what a user should know of, though it stopped nothing.
 	// It may be called concurrently.
 	Warn func(message string)
+	// Download gets the progress, in bytes, of fetching a locked plugin that
+	// the store lacks. It may be called concurrently.
+	Download func(plugin string, done, total int64)
 }
 
 // A Host resolves plugins and runs them.
@@ -46,7 +54,7 @@ type Host struct {
 	catalog *catalog.Catalog
 }
 
-// Open returns a host. It starts no plugin.
+// Open reads the project file and the lock, if there are any. It starts no plugin.
 func Open(opts Options) (*Host, error) {
 	c, err := catalog.Open(catalog.Config(opts))
 	if err != nil {

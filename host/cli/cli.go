@@ -8,7 +8,9 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -43,10 +45,16 @@ func Main() int {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(interrupts, syscall.SIGHUP)
+	}
 	go func() {
 		<-interrupts
 		signal.Stop(interrupts) // a second one ends the process at once
 		cancel(errInterrupted)
+		// Winding down can block on a reader that never reads.
+		time.Sleep(3 * time.Second)
+		os.Exit(int(exitInterrupted))
 	}()
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: term.NewStatus(os.Stderr), stop: cancel}
@@ -61,6 +69,7 @@ type app struct {
 	status *term.Status
 	stop   context.CancelCauseFunc
 
+	locked   bool
 	logLevel string
 }
 
@@ -84,13 +93,15 @@ func (a *app) conclude(err, stopped error) exitCode {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling", a.evalCommand(), a.pluginCommand())
+	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling", a.evalCommand(), a.initCommand(), a.pluginCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf(`%w; see "%s --help"`, err, cmd.CommandPath())
+		message, _, _ := strings.Cut(err.Error(), ": strconv.")
+		return fmt.Errorf(`%s; see "%s --help"`, message, cmd.CommandPath())
 	})
 	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "off", "show plugins' logs from this `level` up: trace, debug, info, warn, error or off")
+	root.PersistentFlags().BoolVar(&a.locked, "locked", false, "run nothing outside tenon.lock, and never change it (or set TENON_LOCKED=1)")
 	return root
 }
 
@@ -127,7 +138,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 func (a *app) options() (host.Options, error) {
-	opts := host.Options{Warn: a.status.Warn}
+	opts := host.Options{Locked: a.locked, Warn: a.status.Warn, Download: a.status.Downloads()}
 	switch level := hclog.LevelFromString(a.logLevel); level {
 	case hclog.NoLevel:
 		return opts, fmt.Errorf("unknown log level %q; use trace, debug, info, warn, error or off", a.logLevel)

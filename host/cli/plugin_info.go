@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/host/internal/catalog"
-	"github.com/tenon/tenon/host/internal/grants"
+	"github.com/tenon/tenon/host/internal/registry/grants"
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/sdk"
 )

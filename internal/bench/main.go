@@ -17,7 +17,8 @@ import (
 )
 
 var suites = map[string]func(*bench){
-	"eval": benchEval,
+	"eval":    benchEval,
+	"install": benchInstall,
 }
 
 // A bench is the state of one run.

@@ -47,8 +47,8 @@ type Skill struct {
 	Dir string `json:"skillPath"`
 	// File is the absolute path of its SKILL.md, in the letter case on disk.
 	File string `json:"skillMdPath"`
-	// Name is the folder's name as the user reached it. It differs from the
-	// last element of Dir only behind a symlink.
+	// Name is the name of a symlink that leads to the folder, if the search
+	// met one, or else the last element of Dir.
 	Name string `json:"skillName"`
 }
 

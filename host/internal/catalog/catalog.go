@@ -1,21 +1,22 @@
-// Package catalog decides which plugin a name means on this machine.
+// Package catalog decides which plugin a name means, given what is bundled,
+// the project file and the lock, and keeps those two files and the store in step.
 package catalog
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"strconv"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/tenon/tenon/host/internal/kernel"
-	"github.com/tenon/tenon/host/internal/registry"
-	"github.com/tenon/tenon/internal/suggest"
-	"github.com/tenon/tenon/internal/versions"
+	"github.com/tenon/tenon/host/internal/project"
+	"github.com/tenon/tenon/host/internal/registry/lock"
+	"github.com/tenon/tenon/host/internal/registry/store"
 	"github.com/tenon/tenon/sdk/eval"
 )
 
@@ -24,31 +25,71 @@ var Kinds = []string{eval.Kind}
 
 // Config configures a Catalog. It mirrors host.Options, which documents it.
 type Config struct {
+	Dir        string
+	Locked     bool
 	BundledDir string
 	Home       string
 	Logger     hclog.Logger
 	Warn       func(string)
+	Download   func(plugin string, done, total int64)
 }
 
-// A Catalog resolves plugins, and owns the kernel that runs them.
+// A Catalog resolves plugins, and owns the kernel that runs them. Resolving is
+// safe for concurrent use; the methods that change the project are not.
 type Catalog struct {
 	Kernel *kernel.Kernel
-	Warn   func(string)
+	// Project is nil outside a project.
+	Project *project.Project
+	// Offline forbids requests. Mirror, if set, stands in for every source.
+	Offline bool
+	Mirror  string
+
+	config Config
+	home   home
+	store  *store.Store
+	pins   lock.Pins // nil if there is no lock
+	warned sync.Map
+
+	mu    sync.Mutex
+	inUse map[store.Key]*store.Entry // held against pruning
 }
 
-// Open returns a catalog. It starts nothing.
+// Open reads the project that the folder is in, if any. It starts nothing.
 func Open(config Config) (*Catalog, error) {
 	bundledDir, err := findBundledDir(config.BundledDir)
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the bundled plugins: %w", err)
 	}
-	c := &Catalog{Warn: config.Warn}
-	if c.Warn == nil {
-		c.Warn = func(string) {}
+	if config.Dir, err = filepath.Abs(config.Dir); err != nil {
+		return nil, err
 	}
-	c.Kernel = kernel.New(kernel.Config{BundledDir: bundledDir, CacheDir: findHome(config.Home).cache, Logger: config.Logger})
+	locked, err := strconv.ParseBool(cmp.Or(os.Getenv("TENON_LOCKED"), "0"))
+	if err != nil {
+		return nil, errors.New("TENON_LOCKED must be 1 or 0")
+	}
+	config.Locked = config.Locked || locked
+
+	c := &Catalog{config: config, home: findHome(config.Home), Mirror: os.Getenv("TENON_MIRROR"), inUse: map[store.Key]*store.Entry{}}
+	if err := c.load(); err != nil {
+		return nil, err
+	}
+	c.store = store.Open(c.home.store)
+	c.Kernel = kernel.New(kernel.Config{BundledDir: bundledDir, CacheDir: c.home.cache, Logger: config.Logger})
 	return c, nil
 }
+
+func (c *Catalog) load() (err error) {
+	if c.Project, err = project.Find(c.config.Dir); err != nil || c.Project == nil {
+		return err
+	}
+	if err := checkProject(c.Project); err != nil {
+		return err
+	}
+	c.pins, err = lock.Read(lockPath(c.Project))
+	return err
+}
+
+func lockPath(p *project.Project) string { return filepath.Join(p.Dir, lock.FileName) }
 
 func findBundledDir(dir string) (string, error) {
 	if dir != "" {
@@ -61,62 +102,29 @@ func findBundledDir(dir string) (string, error) {
 	return filepath.Dir(self), err
 }
 
+// Warn passes a warning to the user.
+func (c *Catalog) Warn(message string) {
+	if c.config.Warn != nil {
+		c.config.Warn(message)
+	}
+}
+
+// warnOnce is for what would otherwise be said at every resolution.
+func (c *Catalog) warnOnce(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	if _, said := c.warned.LoadOrStore(message, true); !said {
+		c.Warn(message)
+	}
+}
+
 // Close stops every plugin.
-func (c *Catalog) Close() error { return c.Kernel.Close() }
-
-// List returns every plugin that can be used, sorted by name and version.
-func (c *Catalog) List(ctx context.Context) ([]kernel.Plugin, error) {
-	var all []kernel.Plugin
-	for _, kind := range Kinds {
-		plugins, err := c.Kernel.Bundled(ctx, kind)
-		if errors.Is(err, kernel.ErrNotBundled) {
-			c.Warn(err.Error())
-		} else if err != nil {
-			return nil, err
-		}
-		all = append(all, plugins...)
+func (c *Catalog) Close() error {
+	err := c.Kernel.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, entry := range c.inUse {
+		err = errors.Join(err, entry.Close())
 	}
-	slices.SortFunc(all, func(a, b kernel.Plugin) int {
-		return cmp.Or(cmp.Compare(a.Manifest.Name(), b.Manifest.Name()), versions.Compare(a.Manifest.Version, b.Manifest.Version))
-	})
-	return all, nil
-}
-
-// ParseRef reads a name whose kind may be left out where only one has that id.
-func (c *Catalog) ParseRef(ctx context.Context, name string) (registry.Ref, error) {
-	ref, err := registry.ParseRef(name, "")
-	if err != nil || slices.Contains(Kinds, ref.Kind) {
-		return ref, err
-	}
-	if ref.Kind != "" {
-		return ref, fmt.Errorf("%w %s: there is no kind %q%s", registry.ErrUnknown, ref.Name(), ref.Kind, suggest.HintOrList(ref.Kind, Kinds))
-	}
-	all, err := c.List(ctx)
-	if err != nil {
-		return ref, err
-	}
-	var ids []string
-	for _, p := range all {
-		ids = append(ids, p.Manifest.ID)
-		if p.Manifest.ID != ref.ID {
-			continue
-		}
-		if ref.Kind != "" && ref.Kind != p.Manifest.Kind {
-			return ref, fmt.Errorf("%q could be %s or %s; say which", ref.ID, ref.Name(), p.Manifest.Name())
-		}
-		ref.Kind = p.Manifest.Kind
-	}
-	if ref.Kind == "" {
-		return ref, fmt.Errorf("%w %s%s", registry.ErrUnknown, ref.ID, suggest.HintOrList(ref.ID, slices.Compact(ids)))
-	}
-	return ref, nil
-}
-
-// Resolve returns the plugin that ref means.
-func (c *Catalog) Resolve(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
-	bundled, err := c.Kernel.Bundled(ctx, ref.Kind)
-	if err != nil {
-		return kernel.Plugin{}, err
-	}
-	return registry.Resolve(ref, bundled)
+	clear(c.inUse)
+	return err
 }

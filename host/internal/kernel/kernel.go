@@ -45,6 +45,8 @@ type Config struct {
 type Plugin struct {
 	Manifest sdk.Manifest
 	Path     string
+	// SHA256, if set, is checked against the executable before every launch.
+	SHA256 string
 	// Source says where it came from, for display.
 	Source string
 	// Grants is what its process is given.

@@ -15,6 +15,7 @@ import (
 	pluginrunner "github.com/hashicorp/go-plugin/runner"
 	"google.golang.org/grpc/status"
 
+	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/wire"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
@@ -44,6 +45,9 @@ func (k *Kernel) Start(ctx context.Context, p Plugin) (*Process, error) {
 }
 
 func (p *Process) launch(ctx context.Context, base string) error {
+	if err := p.plugin.verify(); err != nil {
+		return err
+	}
 	output := p.logger.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
 	unhook := func() bool { return true }
 	client := plugin.NewClient(&plugin.ClientConfig{
@@ -55,7 +59,7 @@ func (p *Process) launch(ctx context.Context, base string) error {
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: base},
 		// Its wait cannot be cancelled, so ctx ends it by killing the child.
 		StartTimeout: p.kernel.config.StartTimeout + time.Minute,
-		Logger:       pluginOutputOnly{hclog.NewNullLogger(), p.logger},
+		Logger:       hclog.NewNullLogger(),
 		SyncStdout:   output,
 		SyncStderr:   output,
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, dir string) (pluginrunner.Runner, error) {
@@ -120,6 +124,20 @@ func (p *Process) spawn(handshakeEnv []string) error {
 	return nil
 }
 
+func (p Plugin) verify() error {
+	if p.SHA256 == "" {
+		return nil
+	}
+	got, err := release.HashFile(p.Path)
+	if err == nil && got != p.SHA256 {
+		err = fmt.Errorf("%s has changed: its SHA-256 is %s, not %s", p.Path, got, p.SHA256)
+	}
+	if err != nil {
+		return fmt.Errorf(`%w; run "tenon plugin install" to repair it`, err)
+	}
+	return nil
+}
+
 // confirm checks that a running plugin is the one that was resolved.
 func (p Plugin) confirm(manifestJSON string) error {
 	resolved, err := json.Marshal(p.Manifest)
@@ -147,18 +165,4 @@ func protocolSets() map[int]plugin.PluginSet {
 		sets[protocol] = nil
 	}
 	return sets
-}
-
-// pluginOutputOnly passes on the plugin's log, which go-plugin writes under
-// the runner's name, and drops go-plugin's own chatter.
-type pluginOutputOnly struct {
-	hclog.Logger
-	plugin hclog.Logger
-}
-
-func (l pluginOutputOnly) Named(name string) hclog.Logger {
-	if name == runnerName {
-		return l.plugin
-	}
-	return l.Logger
 }

@@ -140,7 +140,7 @@ func TestOutputIsLogged(t *testing.T) {
 	k := newKernel(t, kernel.Config{Logger: hclog.New(&hclog.LoggerOptions{Output: &log, Level: hclog.Debug})})
 	ask(t, acquire(t, k, toy(t, "good")), "log")
 	_ = k.Close()
-	for _, want := range []string{"[WARN]  toy/good@1.0.0: [WARN] to stderr", "[DEBUG] toy/good@1.0.0: to stdout"} {
+	for _, want := range []string{"[WARN]  toy/good@1.0.0: to stderr", "[INFO]  toy/good@1.0.0: loaded: n=2", "[DEBUG] toy/good@1.0.0: to stdout"} {
 		if !strings.Contains(log.String(), want) {
 			t.Errorf("the log lacks %q:\n%s", want, &log)
 		}

@@ -18,8 +18,6 @@ import (
 	"github.com/tenon/tenon/internal/text"
 )
 
-const runnerName = "plugin-output"
-
 // A runner lets go-plugin drive a child. go-plugin's own would hand over the
 // host's standard input, leave descendants running and lose the exit status.
 type runner struct {
@@ -37,7 +35,10 @@ func newRunner(c *child, dir string, logger hclog.Logger) *runner {
 	r := &runner{child: c, dir: dir, tail: new(tail), firstLineRead: make(chan struct{})}
 	var w *io.PipeWriter
 	r.handshake, w = io.Pipe()
-	r.reading.Add(1) // for stderr, which go-plugin reads
+	r.reading.Go(func() {
+		defer c.stderr.Close()
+		relay(bufio.NewReaderSize(c.stderr, 32<<10), r.tail, logger)
+	})
 	r.reading.Go(func() {
 		defer c.stdout.Close()
 		stdout := bufio.NewReader(c.stdout)
@@ -47,15 +48,7 @@ func newRunner(c *child, dir string, logger hclog.Logger) *runner {
 		// go-plugin gets this line alone: it would stop reading at a long one.
 		_, _ = io.WriteString(w, r.firstLine+"\n")
 		_ = w.Close()
-		for {
-			line, err := stdout.ReadSlice('\n')
-			if len(line) > 0 && logger.IsDebug() {
-				logger.Debug(strings.TrimRight(string(line), "\r\n"))
-			}
-			if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-				return
-			}
-		}
+		relay(stdout, io.Discard, logger)
 	})
 	return r
 }
@@ -82,10 +75,12 @@ func (r *runner) explainHandshake(err error) error {
 
 func (r *runner) Start(context.Context) error     { return nil }
 func (r *runner) Diagnose(context.Context) string { return "" }
-func (r *runner) Name() string                    { return runnerName }
+func (r *runner) Name() string                    { return "plugin" }
 func (r *runner) ID() string                      { return strconv.Itoa(r.pid) }
 func (r *runner) Stdout() io.ReadCloser           { return r.handshake }
-func (r *runner) Stderr() io.ReadCloser           { return io.NopCloser(stderrReader{r}) }
+
+// Stderr gives go-plugin nothing: its log parser panics on some JSON.
+func (r *runner) Stderr() io.ReadCloser { return io.NopCloser(strings.NewReader("")) }
 
 func (r *runner) Wait(context.Context) error {
 	<-r.exited
@@ -115,19 +110,4 @@ func (r *runner) PluginToHost(network, address string) (string, string, error) {
 
 func (r *runner) HostToPlugin(network, address string) (string, string, error) {
 	return network, address, nil
-}
-
-// stderrReader copies to the tail what go-plugin reads, and notes the end.
-type stderrReader struct{ *runner }
-
-func (r stderrReader) Read(p []byte) (int, error) {
-	n, err := r.stderr.Read(p)
-	_, _ = r.tail.Write(p[:n])
-	if err != nil {
-		if r.stderr.Close() == nil {
-			r.reading.Done()
-		}
-		return n, io.EOF
-	}
-	return n, nil
 }

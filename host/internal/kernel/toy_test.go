@@ -180,6 +180,8 @@ func play(ctx context.Context, request string) (string, error) {
 		return "", nil
 	case "log":
 		fmt.Fprintln(os.Stderr, "[WARN] to stderr")
+		fmt.Fprintln(os.Stderr, `{"@level":"info","@message":5}`)
+		fmt.Fprintln(os.Stderr, `{"level":"INFO","msg":"loaded","n":2}`)
 		fmt.Println("to stdout")
 		return "", nil
 	case "call", "call-uncaused":

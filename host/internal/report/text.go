@@ -106,7 +106,7 @@ func printSkill(p *term.Printer, skill skills.SkillReport, verbose bool) {
 	}
 	p.EndLine()
 	for _, result := range skill.Results {
-		for _, f := range result.Findings {
+		for _, f := range skills.AllFindings(result) {
 			if verbose || !result.Passed || f.Severity != eval.Info {
 				printFinding(p, skill, result, f)
 			}

@@ -26,6 +26,8 @@ type Target struct {
 	// Path is the skill's folder as reached from the user's argument, with
 	// forward slashes.
 	Path string
+	// Label is the folder's name on that path.
+	Label string
 	eval.Skill
 }
 
@@ -90,6 +92,9 @@ type search struct {
 }
 
 func (s *search) addArgument(path string) error {
+	if path == "" {
+		return errors.New(`a path is empty; write "." for the working directory`)
+	}
 	info, err := os.Lstat(path)
 	isFile := err == nil && !info.IsDir() && strings.EqualFold(filepath.Base(path), skillFile)
 	dir := path
@@ -100,6 +105,10 @@ func (s *search) addArgument(path string) error {
 	root := folder{shown: filepath.Clean(dir)}
 	if root.real, err = realPath(dir); err != nil {
 		return fmt.Errorf("cannot evaluate %s: %w", path, explainMissing(path, err))
+	}
+	// Cleaning "link/.." leads somewhere else than the system goes.
+	if cleaned, _ := realPath(root.shown); cleaned != root.real {
+		root.shown, _ = filepath.EvalSymlinks(dir)
 	}
 	if isFile {
 		s.addSkill(root, filepath.Base(path))
@@ -145,6 +154,11 @@ func (s *search) follow(link folder) {
 	case err != nil:
 		s.warnf("%s was not searched: %v", link.shown, explainMissing(link.real, err))
 	case s.seen[destination]:
+		// Clients that load the skill through the link know it by the link's name.
+		if target, ok := s.skills[destination]; ok && target.Name == filepath.Base(destination) {
+			target.Name = filepath.Base(link.shown)
+			s.skills[destination] = target
+		}
 	case within(link.real, destination):
 		s.warnf("%s was not searched: it links to a folder above itself", link.shown)
 	default:
@@ -178,11 +192,13 @@ func (s *search) walk(dir folder, walking *sync.WaitGroup) {
 	}
 	file := ""
 	for _, entry := range entries {
-		switch name := entry.Name(); {
-		case name == skillFile || !entry.IsDir() && strings.EqualFold(name, skillFile):
-			if file != skillFile {
-				file = name
-			}
+		name := entry.Name()
+		isSkill := name == skillFile || !entry.IsDir() && strings.EqualFold(name, skillFile)
+		if isSkill && file != skillFile {
+			file = name
+		}
+		switch {
+		case isSkill && !entry.IsDir():
 		case name == ".git" || name == "node_modules":
 		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a Windows junction
 			s.mu.Lock()
@@ -205,13 +221,20 @@ func (s *search) walk(dir folder, walking *sync.WaitGroup) {
 func (s *search) addSkill(dir folder, file string) {
 	name := filepath.Base(dir.shown)
 	if name == "." || name == ".." {
+		// The shell's idea of where it is keeps the name of a link that it went through.
 		name = filepath.Base(dir.real)
+		if logical, err := filepath.Abs(dir.shown); err == nil {
+			if resolved, _ := filepath.EvalSymlinks(logical); resolved == dir.real {
+				name = filepath.Base(logical)
+			}
+		}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if _, ok := s.skills[dir.real]; !ok {
 		s.skills[dir.real] = Target{
 			Path:  filepath.ToSlash(dir.shown),
+			Label: name,
 			Skill: eval.Skill{Dir: dir.real, File: filepath.Join(dir.real, file), Name: name},
 		}
 	}

@@ -39,7 +39,7 @@ func TestDiscover(t *testing.T) {
 		{"repo", ".", all},
 		{"repo", "skills/a/SKILL.md . skills/a/", all},
 		{"repo", "skills/a/SKILL.md", []string{"skills/a"}},
-		{"repo", "skills/shared/../unrelated", []string{"skills/unrelated"}},
+		{"repo", "skills/shared/../unrelated", []string{"../outside/unrelated"}},
 		{"repo", "node_modules", []string{"node_modules/x"}},
 		{"repo/skills/a", "SKILL.md", []string{"."}},
 	} {
@@ -59,6 +59,9 @@ func TestDiscover(t *testing.T) {
 	if got := found.Targets[4]; got.Name != "shared" || got.Dir != filepath.Join(root, "outside", "real") {
 		t.Errorf("a linked skill: %+v", got)
 	}
+	if got := found.Targets[1]; got.Label != "a" || got.Name != "alias" {
+		t.Errorf("a skill reached both ways: %+v", got)
+	}
 	if got := filepath.Base(found.Targets[2].File); got != "skill.md" {
 		t.Errorf("the lower-case file is given as %s", got)
 	}
@@ -68,9 +71,13 @@ func TestDiscover(t *testing.T) {
 		}
 	}
 	for arg, want := range map[string]string{
-		"empty": "no skill in empty", "notes.md": "not a skill", "absent": "cannot evaluate absent", "skills/dangling": "dangling link",
+		"": "a path is empty", "empty": "no skill in empty", "notes.md": "not a skill", "absent": "cannot evaluate absent", "skills/dangling": "dangling link",
 	} {
 		_, err := Discover(t.Context(), []string{arg})
 		testenv.WantError(t, err, want)
+	}
+	t.Chdir(filepath.Join(root, "repo", "skills", "shared"))
+	if found, err := Discover(t.Context(), []string{"."}); err != nil || found.Targets[0].Name != "shared" {
+		t.Errorf("from inside a linked skill: %+v, %v", found, err)
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/tenon/tenon/host/internal/kernel"
@@ -12,8 +14,8 @@ import (
 )
 
 // The window of skills in flight grows while answers come quickly. Fast
-// providers get large batches, and a slow one's skills do not spend their
-// timeout in its queue.
+// providers get large batches, and a slow one's skills do not pile up in
+// its queue.
 const (
 	minWindow   = 4
 	maxWindow   = 128
@@ -22,6 +24,8 @@ const (
 
 // grace is how long past the timeout a provider has to say that it gave up.
 const grace = 250 * time.Millisecond
+
+const launchTries = 3
 
 // A lane takes one provider through all the skills.
 //
@@ -47,18 +51,15 @@ type attempt struct {
 	took time.Duration
 	// suspect: another skill in the same process may have caused the failure.
 	suspect bool
-	// lost: the process is gone.
-	lost bool
 }
 
 func (l *lane) run(ctx context.Context) {
 	for l.next < len(l.targets) && l.fatal == nil && ctx.Err() == nil {
-		shared, err := l.Open(ctx, false)
+		shared, err := l.open(ctx, false)
 		if err != nil {
-			if errors.Is(err, kernel.ErrRestarts) {
-				break // it may yet manage one skill at a time
+			if !errors.Is(err, kernel.ErrRestarts) { // else it may yet manage one skill at a time
+				l.fatal = err
 			}
-			l.fatal = err
 			break
 		}
 		l.settle(ctx, shared, l.stream(ctx, shared))
@@ -74,17 +75,46 @@ func (l *lane) run(ctx context.Context) {
 	if l.private != nil {
 		l.private.Close()
 	}
+	if l.fatal != nil && ctx.Err() == nil {
+		l.events <- event{warning: l.fatal.Error()}
+	}
+}
+
+// open tries again after a launch that fails quickly, since giving up costs
+// every remaining skill.
+func (l *lane) open(ctx context.Context, private bool) (session Session, err error) {
+	for try, start := 0, time.Now(); try < launchTries && time.Since(start) < time.Second; try++ {
+		if session, err = l.Open(ctx, private); err == nil || ctx.Err() != nil {
+			break
+		}
+	}
+	return session, err
+}
+
+// A watchdog kills a process that has work and gives no answer for longer than
+// any one skill may take, not even to say that it gave up.
+type watchdog struct {
+	timer *time.Timer
+	limit time.Duration
+	bit   atomic.Bool
+}
+
+func (l *lane) watch(session Session) *watchdog {
+	w := &watchdog{limit: math.MaxInt64}
+	if l.Options.Timeout > 0 {
+		w.limit = max(l.Options.Timeout, l.Options.Timeout+grace) // the sum may overflow
+	}
+	w.timer = time.AfterFunc(w.limit, func() { w.bit.Store(true); session.Kill() })
+	return w
 }
 
 // stream keeps a window of skills in flight until all are done or one is
 // suspect, and returns the suspects.
 func (l *lane) stream(ctx context.Context, shared Session) (suspects []attempt) {
 	finished := make(chan attempt, maxWindow)
-	quick := quickAnswer
-	if l.Options.Timeout > 0 {
-		quick = min(quick, l.Options.Timeout/8)
-	}
-	first, window, inFlight := l.next, minWindow, 0
+	dog := l.watch(shared)
+	defer dog.timer.Stop()
+	window, inFlight := minWindow, 0
 	for {
 		var lead chan<- struct{}
 		var cancelled <-chan struct{}
@@ -99,28 +129,34 @@ func (l *lane) stream(ctx context.Context, shared Session) (suspects []attempt) 
 		select {
 		case <-cancelled:
 		case lead <- struct{}{}:
-			go func(skill int) { finished <- l.try(ctx, shared, skill) }(l.next)
+			if inFlight++; inFlight == 1 {
+				dog.timer.Reset(dog.limit)
+			}
+			go func(skill int) { finished <- l.try(ctx, shared, dog, skill) }(l.next)
 			l.next++
-			inFlight++
 		case a := <-finished:
 			inFlight--
-			if a.took < quick {
+			dog.timer.Stop() // delivering may wait for the reader
+			if a.took < quickAnswer {
 				window = min(window+1, maxWindow)
 			} else {
 				window = max(window-1, minWindow)
 			}
-			// A skill that had the process to itself need not wait out a second timeout.
-			if alone := l.next-first == 1; a.suspect && (!alone || a.code() != CodeTimeout) {
+			// The only skill of a run need not wait out a second timeout.
+			if a.suspect && (len(l.targets) > 1 || a.code() != CodeTimeout) {
 				suspects = append(suspects, a)
 			} else {
-				l.deliver(a)
-				if a.lost {
+				if a.suspect {
 					shared.Excuse()
-					return nil
 				}
+				l.deliver(a)
+			}
+			if inFlight > 0 {
+				dog.timer.Reset(dog.limit)
 			}
 		}
 	}
+	// The culprit is likely the first, and then meets a fresh process at once.
 	slices.SortFunc(suspects, func(a, b attempt) int { return a.skill - b.skill })
 	return suspects
 }
@@ -140,10 +176,13 @@ func (l *lane) settle(ctx context.Context, shared Session, suspects []attempt) {
 	}
 }
 
+// tryAlone blames a skill only in a process that has seen no other: an earlier
+// one may have left something running.
 func (l *lane) tryAlone(ctx context.Context, skill int) attempt {
 	started := time.Now()
-	if l.private == nil && l.fatal == nil && ctx.Err() == nil {
-		l.private, l.fatal = l.Open(ctx, true)
+	fresh := l.private == nil
+	if fresh && l.fatal == nil && ctx.Err() == nil {
+		l.private, l.fatal = l.open(ctx, true)
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -151,23 +190,22 @@ func (l *lane) tryAlone(ctx context.Context, skill int) attempt {
 	case l.fatal != nil:
 		return attempt{skill: skill, answer: l.failure(CodeCrashed, l.fatal.Error(), started)}
 	}
-	a := l.try(ctx, l.private, skill)
-	if a.lost {
+	dog := l.watch(l.private)
+	a := l.try(ctx, l.private, dog, skill)
+	dog.timer.Stop()
+	if a.suspect {
 		l.private.Close()
 		l.private = nil
+		if !fresh {
+			return l.tryAlone(ctx, skill)
+		}
 	}
 	return a
 }
 
-func (l *lane) try(ctx context.Context, session Session, skill int) attempt {
+func (l *lane) try(ctx context.Context, session Session, dog *watchdog, skill int) attempt {
 	started := time.Now()
-	bounded := ctx
-	if l.Options.Timeout > 0 {
-		var cancel context.CancelFunc
-		bounded, cancel = context.WithTimeout(ctx, l.Options.Timeout+grace)
-		defer cancel()
-	}
-	outcome, err := session.Evaluate(bounded, l.targets[skill].Skill, l.Options)
+	outcome, err := session.Evaluate(ctx, l.targets[skill].Skill, l.Options)
 	a := attempt{skill: skill, took: time.Since(started)}
 	_, threw := errors.AsType[*sdk.CallError](err)
 	switch {
@@ -179,15 +217,11 @@ func (l *lane) try(ctx context.Context, session Session, skill int) attempt {
 		a.answer = l.failure(CodeThrew, err.Error(), started)
 	case errors.Is(err, sdk.ErrInvalidResult):
 		a.answer = l.failure(CodeInvalid, fmt.Sprintf("%s gave an %v", l.Manifest, err), started)
-	case errors.Is(err, context.DeadlineExceeded):
-		a.answer = l.failure(CodeTimeout, fmt.Sprintf("provider timed out after %dms", l.Options.Timeout.Milliseconds()), started)
-		a.suspect = true
-		if a.lost = bounded.Err() != nil; a.lost {
-			session.Kill() // it did not even answer that it gave up
-		}
+	case errors.Is(err, context.DeadlineExceeded) || dog.bit.Load():
+		message := fmt.Sprintf("provider timed out after %dms; if it needs longer, raise --timeout", l.Options.Timeout.Milliseconds())
+		a.answer, a.suspect = l.failure(CodeTimeout, message, started), true
 	default:
-		a.answer = l.failure(CodeCrashed, err.Error(), started)
-		a.suspect, a.lost = true, true
+		a.answer, a.suspect = l.failure(CodeCrashed, err.Error(), started), true
 	}
 	return a
 }

@@ -1,6 +1,10 @@
 package skills
 
-import "github.com/tenon/tenon/sdk/eval"
+import (
+	"slices"
+
+	"github.com/tenon/tenon/sdk/eval"
+)
 
 // SchemaVersion is the version of a report's JSON.
 const SchemaVersion = 1
@@ -62,4 +66,27 @@ func (s *Summary) add(skill SkillReport) {
 	default:
 		s.Failed++
 	}
+}
+
+// AllFindings returns a result's flat list, and then whatever its categories
+// hold that the list leaves out.
+func AllFindings(r eval.Result) []eval.Finding {
+	all := slices.Clip(r.Findings)
+	var listed map[eval.Finding]bool
+	for _, category := range r.Categories {
+		for _, f := range category.Findings {
+			if listed == nil {
+				listed = map[eval.Finding]bool{}
+				for _, flat := range r.Findings {
+					flat.CategoryID = ""
+					listed[flat] = true
+				}
+			}
+			if f.CategoryID = ""; !listed[f] {
+				f.CategoryID = category.ID
+				all = append(all, f)
+			}
+		}
+	}
+	return all
 }

@@ -132,7 +132,7 @@ func (c *collector) add(e event) error {
 }
 
 func (c *collector) assemble(target Target, answers []answer) SkillReport {
-	skill := SkillReport{Path: target.Path, Name: target.Name, Results: make([]eval.Result, 0, len(answers)), Skipped: []Skip{}}
+	skill := SkillReport{Path: target.Path, Name: target.Label, Results: make([]eval.Result, 0, len(answers)), Skipped: []Skip{}}
 	allPassed := true
 	for i, a := range answers {
 		if a.skipReason != "" {

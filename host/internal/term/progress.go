@@ -1,7 +1,9 @@
 package term
 
 import (
+	"io"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -79,6 +81,28 @@ func (p *Progress) End() {
 	p.ended = true
 	if p.bar != nil {
 		_ = p.bar.Clear()
+		_, _ = io.WriteString(p.status.stream, "\r\x1b[K") // and an echoed ^C
 		p.bar, p.status.bar = nil, nil
+	}
+}
+
+// Downloads returns a function that shows the progress of downloads by name.
+// One is over when all its bytes are done.
+func (s *Status) Downloads() func(name string, done, total int64) {
+	var mu sync.Mutex
+	running := map[string]*Progress{}
+	return func(name string, done, total int64) {
+		mu.Lock()
+		defer mu.Unlock()
+		p := running[name]
+		switch {
+		case p == nil && done < total:
+			running[name] = s.Progress(name, true)
+		case p != nil && done < total:
+			p.Set(done, total)
+		case p != nil:
+			p.End()
+			delete(running, name)
+		}
 	}
 }

@@ -82,6 +82,12 @@ func (p *provider) Run(ctx context.Context, s eval.Skill, _ eval.Options) (eval.
 	case "wait":
 		<-ctx.Done()
 		return result, ctx.Err()
+	case "late":
+		<-ctx.Done()
+		time.AfterFunc(20*time.Millisecond, func() { panic("late clean-up") })
+		return result, ctx.Err()
+	case "slow":
+		time.Sleep(100 * time.Millisecond)
 	case "hang":
 		p.lock.Lock()
 		time.Sleep(time.Hour)

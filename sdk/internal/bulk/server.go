@@ -100,7 +100,7 @@ func (s Server[In, Out]) receive(ctx context.Context, jobs chan<- job[In]) error
 		}
 		for _, item := range items {
 			id := item.GetCall().GetId()
-			itemCtx, cancel := itemContext(ctx, item.GetCall())
+			itemCtx, cancel := context.WithCancel(wire.WithCallID(ctx, id))
 			cancels.Store(id, cancel)
 			jobs <- job[In]{item, itemCtx, func() { cancels.Delete(id); cancel() }}
 		}
@@ -112,16 +112,14 @@ func (s Server[In, Out]) receive(ctx context.Context, jobs chan<- job[In]) error
 	}
 }
 
-func itemContext(ctx context.Context, call *pluginv1.Call) (context.Context, context.CancelFunc) {
-	ctx = wire.WithCallID(ctx, call.GetId())
-	if micros := call.GetTimeoutMicros(); micros > 0 {
-		return context.WithTimeout(ctx, time.Duration(micros)*time.Microsecond)
-	}
-	return context.WithCancel(ctx)
-}
-
 func (s Server[In, Out]) answer(j job[In], answers *outbox[Out]) {
 	defer j.release()
+	// The clock starts now: time in the queue is not the item's doing.
+	if micros := j.item.GetCall().GetTimeoutMicros(); micros > 0 {
+		var cancel context.CancelFunc
+		j.ctx, cancel = context.WithTimeout(j.ctx, time.Duration(micros)*time.Microsecond)
+		defer cancel()
+	}
 	out, err := s.handle(j)
 	size := 0
 	if err == nil {

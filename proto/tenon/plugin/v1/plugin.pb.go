@@ -175,7 +175,7 @@ type Call struct {
 	// Names the item in its answer, in a cancellation, and in any call that the
 	// plugin makes to the host on its behalf.
 	Id uint64 `protobuf:"varint,1,opt,name=id,proto3" json:"id,omitempty"`
-	// How long after receiving the item the plugin should give up; 0 is never.
+	// How long after starting on the item the plugin should give up; 0 is never.
 	TimeoutMicros int64 `protobuf:"varint,2,opt,name=timeout_micros,json=timeoutMicros,proto3" json:"timeout_micros,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

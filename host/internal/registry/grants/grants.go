@@ -2,7 +2,9 @@
 package grants
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tenon/tenon/sdk"
 )
@@ -38,4 +40,28 @@ func (s Set) Describe() []string {
 	add("run", s.Programs)
 	add("call the host service", s.Services)
 	return phrases
+}
+
+// Beyond returns the part of s that granted does not hold.
+func (s Set) Beyond(granted Set) Set {
+	return Set{
+		Permissions: sdk.Permissions{
+			Input:    s.Input && !granted.Input,
+			Read:     without(s.Read, granted.Read),
+			Write:    without(s.Write, granted.Write),
+			Ports:    without(s.Ports, granted.Ports),
+			Env:      without(s.Env, granted.Env),
+			Programs: without(s.Programs, granted.Programs),
+		},
+		Services: without(s.Services, granted.Services),
+	}
+}
+
+// IsZero reports whether the set allows nothing.
+func (s Set) IsZero() bool { return len(s.Describe()) == 0 }
+
+func (s Set) String() string { return strings.Join(s.Describe(), ", ") }
+
+func without[T comparable](values, unwanted []T) []T {
+	return slices.DeleteFunc(slices.Clone(values), func(v T) bool { return slices.Contains(unwanted, v) })
 }

@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/host/internal/catalog"
+)
+
+func (a *app) pluginMirrorCommand() *cobra.Command {
+	return a.changing(&cobra.Command{
+		Use:     "mirror DIR",
+		Short:   "Copy the locked plugins, for every platform, into a folder that can stand in for their sources",
+		Example: "  tenon plugin mirror /media/plugins",
+		Args:    arguments(1, 1),
+	}, func(cmd *cobra.Command, c *catalog.Catalog, args []string) ([]catalog.Change, error) {
+		return c.MirrorTo(cmd.Context(), args[0])
+	})
+}

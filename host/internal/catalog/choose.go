@@ -1,0 +1,146 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/host/internal/project"
+	"github.com/tenon/tenon/host/internal/registry"
+	"github.com/tenon/tenon/host/internal/registry/grants"
+	"github.com/tenon/tenon/host/internal/registry/lock"
+	"github.com/tenon/tenon/host/internal/registry/release"
+	"github.com/tenon/tenon/host/internal/registry/source"
+	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/versions"
+	"github.com/tenon/tenon/internal/wire"
+	"github.com/tenon/tenon/sdk"
+)
+
+// A Consent is asked before a plugin gets permissions that it did not have.
+// An error refuses them.
+type Consent func(m sdk.Manifest, more grants.Set) error
+
+// choose returns a pin for a declared plugin. Unless it is to move, it keeps
+// the old version where that is still in range. The choice depends neither on
+// this platform nor on the store.
+func (c *Catalog) choose(ctx context.Context, declared project.Plugin, old lock.Pin, move bool, consent Consent) (lock.Pin, error) {
+	if declared.Source == "" {
+		plugin, err := c.bundled(ctx, declared.Ref)
+		return lock.Pin{Version: plugin.Manifest.Version, Source: lock.Bundled}, c.suggestDeclared(ctx, declared.Ref, err)
+	}
+	offers, err := c.offers(ctx, declared, old)
+	if err != nil {
+		return lock.Pin{}, err
+	}
+	i := slices.IndexFunc(offers, func(o *offer) bool { return o.Version == old.Version })
+	var chosen *offer
+	if i >= 0 && !move && declared.Ref.Range.Contains(old.Version) {
+		chosen = offers[i]
+	} else if chosen, err = registry.Resolve(declared.Ref, offers); err != nil {
+		return lock.Pin{}, err
+	}
+	signed, err := chosen.fetch()
+	if err != nil {
+		return lock.Pin{}, err
+	}
+	if _, ok := signed.Platforms[release.Here]; !ok {
+		return lock.Pin{}, missingPlatform(signed.Release, offers)
+	}
+	if old.Release != "" && old.Version == chosen.Version {
+		if err := old.Covers(signed.Release); err != nil {
+			return lock.Pin{}, fault.Externalf("%s from %s is refused: %w", signed.Manifest, declared.Source, err)
+		}
+	}
+
+	pin := lock.Pin{
+		Version: chosen.Version, Source: declared.Source, Key: declared.Key,
+		Release: signed.Digest(), Granted: grants.Of(signed.Manifest), Platforms: signed.Platforms,
+	}
+	if signed.Key != declared.Key {
+		pin.RotatedTo = signed.Key
+	}
+	// What one publisher was granted does not pass to another.
+	if old.Key != pin.Key && old.RotatedTo != pin.Key || pin.Key == "" && old.Source != pin.Source {
+		old.Granted = grants.Set{}
+	}
+	if more := pin.Granted.Beyond(old.Granted); !more.IsZero() {
+		if err := consent(signed.Manifest, more); err != nil {
+			return lock.Pin{}, err
+		}
+	}
+	return pin, nil
+}
+
+// An offer is a version in a source's index. Its release is fetched only if
+// resolution gets as far as it.
+type offer struct {
+	source.Entry
+	ref   registry.Ref
+	fetch func() (*source.Signed, error)
+}
+
+func (o *offer) Describe() sdk.Manifest {
+	return sdk.Manifest{Kind: o.ref.Kind, ID: o.ref.ID, Version: o.Version, Protocols: wire.Protocols}
+}
+
+// Obstacle does not count a release that fails to verify: that must stop the
+// command, and not lead it quietly to an older version.
+func (o *offer) Obstacle() error {
+	if o.Yanked {
+		return errors.New(strings.TrimSuffix("yanked: "+o.Reason, ": "))
+	}
+	if signed, err := o.fetch(); err == nil {
+		return registry.CheckProtocols(signed.Manifest.Protocols)
+	}
+	return nil
+}
+
+// offers lists a plugin's published versions, highest first.
+func (c *Catalog) offers(ctx context.Context, declared project.Plugin, old lock.Pin) ([]*offer, error) {
+	src, err := c.openSource(declared)
+	if err != nil {
+		return nil, err
+	}
+	name := declared.Ref.Name()
+	index, err := src.Index(ctx, name)
+	if errors.Is(err, source.ErrNotFound) || err == nil && len(index.Versions) == 0 {
+		return nil, fmt.Errorf("%w %s: %s does not have it; check the name and the source", registry.ErrUnknown, name, src)
+	} else if err != nil {
+		return nil, err
+	}
+	trust := source.Trust{Key: declared.Key, Unsigned: declared.Unsigned, Rotations: index.Rotations}
+	if old.Key == declared.Key {
+		trust.Key = cmp.Or(old.RotatedTo, declared.Key)
+	}
+	offers := make([]*offer, len(index.Versions))
+	for i, entry := range index.Versions {
+		offers[i] = &offer{Entry: entry, ref: declared.Ref, fetch: sync.OnceValues(func() (*source.Signed, error) {
+			return source.Fetch(ctx, src, name, entry.Version, trust)
+		})}
+	}
+	slices.SortFunc(offers, func(a, b *offer) int { return versions.Compare(b.Version, a.Version) })
+	return offers, nil
+}
+
+// maxPlatformSearch bounds the requests made just to word an error.
+const maxPlatformSearch = 50
+
+func missingPlatform(r *release.Release, offers []*offer) error {
+	var having []string
+	for _, o := range offers[:min(len(offers), maxPlatformSearch)] {
+		if signed, err := o.fetch(); err == nil && !o.Yanked && signed.Platforms[release.Here] != (release.Artifact{}) {
+			having = append(having, o.Version)
+		}
+	}
+	remedy := "ask its publisher to add it"
+	if len(having) > 0 {
+		remedy = "these versions have it: " + strings.Join(having, ", ")
+	}
+	return fault.Externalf("%s is not published for %s, only for %s; %s",
+		r.Manifest, release.Here, strings.Trim(fmt.Sprint(r.SortedPlatforms()), "[]"), remedy)
+}
