@@ -130,8 +130,8 @@ func (e *editor) nest(path []string, entry string) {
 		return
 	}
 	at.from, at.text = len(strings.TrimRight(string(e.src[:at.from]), " \t")), ""
-	indent := parent.Content[0].Column - 1
-	e.apply(at, e.src.linesAfter(at.to, strings.Repeat(" ", indent+e.indentStep())+entry))
+	indent := strings.Repeat(" ", parent.Content[0].Column-1)
+	e.apply(at, e.src.linesAfter(e.src.pastComments(at.to, indent), indent+strings.Repeat(" ", e.indentStep())+entry))
 }
 
 // indentStep returns how far the file indents a mapping within a mapping.

@@ -34,12 +34,17 @@ func (s source) addBlock(parent *yaml.Node, entry string) splice {
 	if parent.Kind == yaml.SequenceNode {
 		entry = "- " + entry
 	}
-	// Comments indented below the last entry belong to it.
-	end := s.lineEnd(s.entryEnd(parent, last))
-	for end < len(s) && s.has(end+1, indent+" ") && s.has(s.skipSpaces(end+1), "#") {
+	return s.linesAfter(s.pastComments(s.entryEnd(parent, last), indent), indent+entry)
+}
+
+// pastComments returns the end of the line that holds at or, since they belong
+// to it, of the comments below it that are indented by more than indent.
+func (s source) pastComments(at int, indent string) int {
+	end := s.lineEnd(at)
+	for s.has(end+1, indent+" ") && s.has(s.skipSpaces(end+1), "#") {
 		end = s.lineEnd(end + 1)
 	}
-	return s.linesAfter(end, indent+entry)
+	return end
 }
 
 func (s source) addFlow(parent *yaml.Node, entry string) []splice {
