@@ -53,7 +53,10 @@ type resumingBody struct {
 func (b *resumingBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	b.offset += int64(n)
-	for err != io.EOF && isTransient(err) && b.retries < maxRetries {
+	if err == io.EOF { //nolint:errorlint // only the bare value ends a stream; a wrapped one is a broken connection
+		return n, err
+	}
+	for isTransient(err) && b.retries < maxRetries {
 		err = b.reopen()
 	}
 	return n, err
@@ -70,7 +73,7 @@ func (b *resumingBody) reopen() error {
 	}
 	_ = b.Close()
 	b.ReadCloser = body
-	if _, err = io.CopyN(io.Discard, body, b.offset); err == io.EOF {
+	if _, err = io.CopyN(io.Discard, body, b.offset); errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF
 	}
 	return err
