@@ -31,7 +31,7 @@ type answer struct {
 
 // accept checks what a provider sent, and stamps it.
 func (p *Provider) accept(outcome eval.Outcome, sent time.Time) answer {
-	if err := checkOutcome(outcome); err != nil {
+	if err := CheckOutcome(outcome); err != nil {
 		return p.failure(CodeInvalid, fmt.Sprintf("%s gave an invalid result: %v; tell its author", p.Manifest, err), sent)
 	}
 	if !outcome.OK {
@@ -70,7 +70,8 @@ func (p *Provider) stamp(r eval.Result, started time.Time) eval.Result {
 	return r
 }
 
-func checkOutcome(outcome eval.Outcome) error {
+// CheckOutcome says why the host would refuse what a provider sent, if it would.
+func CheckOutcome(outcome eval.Outcome) error {
 	r := outcome.Result
 	switch {
 	case !outcome.OK && strings.TrimSpace(outcome.Reason) == "":

@@ -13,10 +13,9 @@ import (
 	"github.com/tenon/tenon/internal/gobuild"
 )
 
-const binaryStep = "give ready executables with --binary OS/ARCH=FILE"
-
-// buildGo compiles the main package in dir to the output, an absolute path.
-func buildGo(ctx context.Context, dir string, platform release.Platform, output string) error {
+// BuildGo compiles the main package in dir to the output, an absolute path.
+// binaryStep tells the author of a plugin in another language what to do.
+func BuildGo(ctx context.Context, dir string, platform release.Platform, output, binaryStep string) error {
 	run := func(args ...string) (string, error) {
 		var stdout, stderr bytes.Buffer
 		cmd := exec.CommandContext(ctx, "go", args...)

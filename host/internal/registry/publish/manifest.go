@@ -13,7 +13,8 @@ import (
 	"github.com/tenon/tenon/sdk"
 )
 
-func readManifest(dir string) (sdk.Manifest, error) {
+// ReadManifest reads the plugin.yaml in a folder.
+func ReadManifest(dir string) (sdk.Manifest, error) {
 	path := filepath.Join(dir, "plugin.yaml")
 	data, err := text.ReadFile(path, release.MaxDocument/4) // release.json must have room for it
 	if err != nil {
@@ -22,9 +23,9 @@ func readManifest(dir string) (sdk.Manifest, error) {
 	return sdk.ParseManifest(data)
 }
 
-// checkDescribed finds, before a version is immutable, the mismatch for which
+// CheckDescribed finds, before a version is immutable, the mismatch for which
 // every host would refuse to run it.
-func checkDescribed(want sdk.Manifest, described []sdk.Manifest) error {
+func CheckDescribed(want sdk.Manifest, described []sdk.Manifest) error {
 	const step = "embed that same file in the program"
 	i := slices.IndexFunc(described, func(m sdk.Manifest) bool { return m.String() == want.String() })
 	if i < 0 {

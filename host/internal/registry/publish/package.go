@@ -38,7 +38,7 @@ type PackageOptions struct {
 // Package writes a release to a folder, ready for Publish. The same source and
 // the same version of Go give the same bytes.
 func Package(ctx context.Context, opts PackageOptions) (*release.Release, error) {
-	manifest, err := readManifest(opts.Dir)
+	manifest, err := ReadManifest(opts.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -128,14 +128,14 @@ func (o PackageOptions) executable(ctx context.Context, manifest sdk.Manifest, p
 		return binary, ctx.Err()
 	}
 	built := filepath.Join(work, strings.ReplaceAll(string(platform), "/", "_")+"_"+platform.Executable())
-	if err := buildGo(ctx, o.Dir, platform, built); err != nil || platform != release.Here {
+	if err := BuildGo(ctx, o.Dir, platform, built, "give ready executables with --binary OS/ARCH=FILE"); err != nil || platform != release.Here {
 		return built, err
 	}
 	described, err := o.Describe(ctx, built)
 	if err != nil {
 		return "", fmt.Errorf("the program in %s cannot describe itself; its main must call sdk.Serve: %w", o.Dir, err)
 	}
-	return built, checkDescribed(manifest, described)
+	return built, CheckDescribed(manifest, described)
 }
 
 // legalFiles returns the files that must travel with a binary.
