@@ -14,6 +14,7 @@ import (
 // authorCommands returns the publisher's commands, which need no project.
 func (a *app) authorCommands() []*cobra.Command {
 	return []*cobra.Command{
+		a.pluginTestCommand(),
 		a.pluginKeygenCommand(), a.pluginPackageCommand(), a.pluginPublishCommand(), a.pluginYankCommand(), a.pluginRotateKeyCommand(),
 	}
 }
