@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tenon/tenon/host/internal/kernel"
@@ -60,14 +61,15 @@ func (h *Host) Eval(ctx context.Context, req EvalRequest) (*EvalReport, error) {
 	if t := req.Threshold; t != nil && (*t < 0 || *t > 100) {
 		return nil, fmt.Errorf("threshold %d is not from 0 to 100", *t)
 	}
-	providers, err := h.providers(ctx, req)
+	var found skills.Found
+	providers, err := h.providers(ctx, req, &found)
 	if err != nil {
 		return nil, err
 	}
 	if len(req.Paths) == 0 {
 		req.Paths = []string{"."}
 	}
-	found, err := skills.Discover(ctx, req.Paths)
+	found, err = skills.Discover(ctx, req.Paths)
 	for _, warning := range found.Warnings {
 		h.catalog.Warn(warning)
 	}
@@ -87,7 +89,9 @@ func (h *Host) Eval(ctx context.Context, req EvalRequest) (*EvalReport, error) {
 	return report, err
 }
 
-func (h *Host) providers(ctx context.Context, req EvalRequest) ([]skills.Provider, error) {
+// providers resolves before the search, so that a mistake shows at once. Their
+// processes start after it, confined to what it found.
+func (h *Host) providers(ctx context.Context, req EvalRequest, found *skills.Found) ([]skills.Provider, error) {
 	refs := h.catalog.Providers()
 	if len(req.Providers) > 0 {
 		refs = make([]registry.Ref, len(req.Providers))
@@ -113,10 +117,13 @@ func (h *Host) providers(ctx context.Context, req EvalRequest) ([]skills.Provide
 			return nil, err
 		}
 		opts := h.evalLimits(m.ID, req)
+		if plugin.Attach != nil && req.Timeout == 0 {
+			opts.Timeout = 0 // it may be waiting at a breakpoint
+		}
 		if opts.Values, err = h.catalog.Configure(m, req.Options[m.ID]); err != nil {
 			return nil, err
 		}
-		providers = append(providers, skills.Provider{Manifest: m, Options: opts, Open: h.evalSessions(plugin)})
+		providers = append(providers, skills.Provider{Manifest: m, Options: opts, Open: h.evalSessions(plugin, found)})
 		ids = append(ids, m.ID)
 	}
 	for _, id := range slices.Sorted(maps.Keys(req.Options)) {
@@ -144,8 +151,9 @@ func (h *Host) evalLimits(id string, req EvalRequest) eval.Options {
 	}
 }
 
-func (h *Host) evalSessions(plugin kernel.Plugin) func(context.Context, bool) (skills.Session, error) {
+func (h *Host) evalSessions(plugin kernel.Plugin, found *skills.Found) func(context.Context, bool) (skills.Session, error) {
 	return func(ctx context.Context, private bool) (skills.Session, error) {
+		plugin.Input = found.Input
 		open := h.catalog.Kernel.Acquire
 		if private {
 			open = h.catalog.Kernel.Start
@@ -154,19 +162,26 @@ func (h *Host) evalSessions(plugin kernel.Plugin) func(context.Context, bool) (s
 		if err != nil {
 			return nil, err
 		}
-		return evalSession{process, eval.NewClient(process)}, nil
+		return evalSession{process, eval.NewClient(process), plugin.Grants.Input}, nil
 	}
 }
 
 type evalSession struct {
 	*kernel.Process
-	client *eval.Client
+	client  *eval.Client
+	mayRead bool
 }
 
 func (s evalSession) Evaluate(ctx context.Context, skill eval.Skill, opts eval.Options) (eval.Outcome, error) {
 	outcome, err := s.client.Evaluate(ctx, skill, opts)
 	if errors.Is(err, sdk.ErrBroken) {
 		err = s.Diagnose(err)
+	} else if thrown, ok := errors.AsType[*sdk.CallError](err); ok {
+		thrown.Message = s.Explain(thrown.Message)
+	}
+	// The SDK blames the skill for a file that it cannot read.
+	if f := outcome.Result.Findings; !s.mayRead && len(f) == 1 && f[0].Code == "file-unreadable" && strings.HasSuffix(f[0].Message, "permission denied") {
+		err = &sdk.CallError{Message: s.Explain("open " + skill.File + ": permission denied")}
 	}
 	return outcome, err
 }

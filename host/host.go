@@ -33,6 +33,9 @@ type Options struct {
 	Dir string
 	// Locked refuses whatever tenon.lock does not pin, as does TENON_LOCKED=1.
 	Locked bool
+	// Sandbox is "required", "best-effort" or "off". The default is
+	// $TENON_SANDBOX, else the project's setting, else best effort.
+	Sandbox string
 	// BundledDir holds the tenon-KIND binaries. The default is the folder of
 	// the running executable, with symlinks resolved.
 	BundledDir string

@@ -52,7 +52,8 @@ type ExternalRequirement struct {
 type Permissions struct {
 	// Input allows reading what the user pointed the command at.
 	Input bool `yaml:"input,omitempty" json:"input,omitempty"`
-	// Read and Write list further files and folders.
+	// Read and Write list further files and folders: absolute, under "~/", or
+	// relative to the user's project.
 	Read  []string `yaml:"read,omitempty" json:"read,omitempty"`
 	Write []string `yaml:"write,omitempty" json:"write,omitempty"`
 	// Ports lists the TCP ports that the plugin connects to.
@@ -61,6 +62,8 @@ type Permissions struct {
 	Env []string `yaml:"env,omitempty" json:"env,omitempty"`
 	// Programs lists the programs that the plugin runs.
 	Programs []string `yaml:"programs,omitempty" json:"programs,omitempty"`
+	// MemoryMB replaces the default limit on memory, 2048.
+	MemoryMB int `yaml:"memory_mb,omitempty" json:"memory_mb,omitempty"`
 }
 
 // ParseManifest reads and checks a plugin.yaml. It reports every fault, each

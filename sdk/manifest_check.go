@@ -65,6 +65,8 @@ func (m Manifest) check(doc *yamldoc.Document) error {
 	for i, port := range m.Permissions.Ports {
 		require(port >= 1 && port <= 65535, "must be from 1 to 65535", "permissions", "ports", strconv.Itoa(i))
 	}
+	require(m.Permissions.MemoryMB >= 0, "cannot be negative", "permissions", "memory_mb")
+	require(!slices.Contains(slices.Concat(m.Permissions.Read, m.Permissions.Write, m.Permissions.Programs), ""), "has an empty entry", "permissions")
 	for i, variable := range m.Permissions.Env {
 		note(names.CheckVariable(variable), "permissions", "env", strconv.Itoa(i))
 	}

@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 
+	"google.golang.org/grpc"
+
 	"github.com/tenon/tenon/internal/wire"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
 )
@@ -22,7 +24,8 @@ import (
 // Serve runs the program as one of the given plugins, chosen by the host, and
 // never returns: the process exits, with its children, when the host is done
 // with it or gone. Run with the argument "describe", the program prints the
-// manifests as JSON instead.
+// manifests as JSON instead. With "debug [KIND/ID]", it waits for a host to
+// attach, so that it can be started in a debugger.
 //
 // A panic in a call fails that call alone. Whatever the plugin writes to
 // standard output or standard error becomes its log; standard input is empty.
@@ -31,6 +34,8 @@ func Serve(plugins ...Plugin) {
 	switch {
 	case len(os.Args) == 2 && os.Args[1] == "describe":
 		err = describe(os.Stdout, plugins)
+	case len(os.Args) >= 2 && os.Args[1] == "debug":
+		err = serveForDebugging(plugins, strings.Join(os.Args[2:], " "))
 	case os.Getenv(wire.EnvCookie) != wire.Cookie:
 		err = errors.New(`this program is a tenon plugin, which the tenon command starts; run it with "describe" to see its manifest`)
 	default:
@@ -66,7 +71,7 @@ func choose(plugins []Plugin, wanted string) (Plugin, Manifest, error) {
 		if len(plugins) > 1 && !bytes.Contains(p.manifest, []byte(id)) {
 			continue // not worth parsing
 		}
-		if m, err := p.Manifest(); err != nil || m.String() == wanted || len(plugins) == 1 {
+		if m, err := p.Manifest(); err != nil || m.String() == wanted || m.Name() == wanted || len(plugins) == 1 {
 			return p, m, err
 		}
 	}
@@ -75,10 +80,6 @@ func choose(plugins []Plugin, wanted string) (Plugin, Manifest, error) {
 
 func serve(plugins []Plugin) error {
 	p, manifest, err := choose(plugins, os.Getenv(wire.EnvPlugin))
-	if err != nil {
-		return err
-	}
-	manifestJSON, err := json.Marshal(manifest)
 	if err != nil {
 		return err
 	}
@@ -95,11 +96,10 @@ func serve(plugins []Plugin) error {
 		return err
 	}
 
-	server := wire.NewServer(token, nil)
-	pluginv1.RegisterPluginServiceServer(server, identityServer{
-		response: &pluginv1.DescribeResponse{ManifestJson: string(manifestJSON), Abilities: p.abilities},
-	})
-	p.Register(server)
+	server, err := newServer(p, manifest)
+	if err != nil {
+		return err
+	}
 	listener, err := listen()
 	if err != nil {
 		return err
@@ -113,11 +113,26 @@ func serve(plugins []Plugin) error {
 	return server.Serve(listener)
 }
 
+func newServer(p Plugin, manifest Manifest) (*grpc.Server, error) {
+	manifestJSON, err := json.Marshal(manifest)
+	if err != nil {
+		return nil, err
+	}
+	server := wire.NewServer(hostToken, nil)
+	pluginv1.RegisterPluginServiceServer(server, identityServer{
+		response: &pluginv1.DescribeResponse{ManifestJson: string(manifestJSON), Abilities: p.abilities},
+	})
+	p.Register(server)
+	return server, nil
+}
+
+const socketName = "plugin.sock"
+
 func listen() (net.Listener, error) {
 	if runtime.GOOS == "windows" {
 		return net.Listen("tcp", "127.0.0.1:0")
 	}
-	return net.Listen("unix", filepath.Join(os.Getenv("PLUGIN_UNIX_SOCKET_DIR"), "plugin.sock"))
+	return net.Listen("unix", filepath.Join(os.Getenv("PLUGIN_UNIX_SOCKET_DIR"), socketName))
 }
 
 // agreeProtocol returns the newest protocol that the host speaks too, or else

@@ -70,6 +70,7 @@ type app struct {
 	stop   context.CancelCauseFunc
 
 	locked   bool
+	sandbox  string
 	logLevel string
 }
 
@@ -102,6 +103,7 @@ func (a *app) rootCommand() *cobra.Command {
 	})
 	root.PersistentFlags().StringVar(&a.logLevel, "log-level", "off", "show plugins' logs from this `level` up: trace, debug, info, warn, error or off")
 	root.PersistentFlags().BoolVar(&a.locked, "locked", false, "run nothing outside tenon.lock, and never change it (or set TENON_LOCKED=1)")
+	root.PersistentFlags().StringVar(&a.sandbox, "sandbox", "", "how plugins are confined: required, best-effort or off (default: $TENON_SANDBOX, tenon.yaml, or best-effort)")
 	return root
 }
 
@@ -138,7 +140,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 func (a *app) options() (host.Options, error) {
-	opts := host.Options{Locked: a.locked, Warn: a.status.Warn, Download: a.status.Downloads()}
+	opts := host.Options{Locked: a.locked, Sandbox: a.sandbox, Warn: a.status.Warn, Download: a.status.Downloads()}
 	switch level := hclog.LevelFromString(a.logLevel); level {
 	case hclog.NoLevel:
 		return opts, fmt.Errorf("unknown log level %q; use trace, debug, info, warn, error or off", a.logLevel)

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/registry/grants"
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/sdk"
@@ -20,6 +21,9 @@ type pluginInfo struct {
 	sdk.Manifest
 	Source string `json:"source"`
 	Path   string `json:"path"`
+	// Granted is the manifest's permissions with the project's grants.
+	Granted grants.Set          `json:"granted"`
+	Sandbox sandbox.Enforcement `json:"sandbox"`
 	// Problem says which requirement this machine does not meet.
 	Problem *string `json:"problem"`
 }
@@ -42,7 +46,8 @@ func (a *app) pluginInfoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			info := pluginInfo{Manifest: plugin.Manifest, Source: plugin.Source, Path: plugin.Path}
+			info := pluginInfo{Manifest: plugin.Manifest, Source: plugin.Source, Path: plugin.Path, Sandbox: c.Sandbox.Describe()}
+			info.Granted = grants.Set{Permissions: plugin.Grants, Services: plugin.Manifest.Requires}
 			if err := c.Kernel.Check(cmd.Context(), plugin); err != nil {
 				info.Problem = new(err.Error())
 			}
@@ -69,11 +74,14 @@ func (info pluginInfo) render(p *term.Printer) {
 	add("path", info.Path)
 	add("protocol", strings.Trim(fmt.Sprint(info.Protocols), "[]"))
 	add("result schema", fmt.Sprint(info.SchemaVersion))
-	if may := grants.Of(info.Manifest).Describe(); len(may) > 0 {
+	if may := info.Granted.Describe(); len(may) > 0 {
 		add("may", may...)
 	} else {
 		add("may", "nothing beyond its private folder")
 	}
+	add("sandbox", string(info.Sandbox.Mode))
+	add("enforced here", strings.Join(info.Sandbox.Enforced, "; "))
+	add("not enforced", strings.Join(info.Sandbox.NotEnforced, "; "))
 	for _, program := range info.ExternalRequires {
 		add("needs", program.Binary+" "+cmp.Or(program.Range, "(any version)"))
 	}

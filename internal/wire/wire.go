@@ -19,6 +19,13 @@ const (
 	EnvHostSocket = "TENON_HOST_SOCKET" // where host services listen, if any are required
 )
 
+// HostSocket is the name of the host's socket, beside the plugin's.
+const HostSocket = "host.sock"
+
+// EnvAttach tells the host of plugins that are already running, as
+// KIND/ID:TOKEN:SOCKET between commas.
+const EnvAttach = "TENON_ATTACH"
+
 // The cookie tells a launch by the host from a person running the binary.
 const (
 	EnvCookie = "TENON_HANDSHAKE"

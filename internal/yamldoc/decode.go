@@ -22,6 +22,9 @@ func (d *Document) Decode(v any) error {
 	if d.Root == nil {
 		return nil
 	}
+	if err := d.CheckKeys(); err != nil {
+		return err
+	}
 	s := shapeChecker{doc: d}
 	s.check(d.Root, reflect.TypeOf(v), "the file")
 	if len(s.faults) > 0 {
@@ -29,6 +32,27 @@ func (d *Document) Decode(v any) error {
 	}
 	if err := d.Root.Decode(v); err != nil {
 		return syntaxError(d.File, err)
+	}
+	return nil
+}
+
+// CheckKeys refuses lists and mappings as keys. It must precede any decoding:
+// beside a merge key, they make the library panic.
+func (d *Document) CheckKeys() error { return d.checkKeysBelow(d.Root) }
+
+func (d *Document) checkKeysBelow(n *yaml.Node) error {
+	if n == nil {
+		return nil
+	}
+	for key := range Entries(n) {
+		if key.Kind != yaml.ScalarNode {
+			return d.Errorf(key, "a key must be a name, not %s", Describe(key))
+		}
+	}
+	for _, child := range n.Content {
+		if err := d.checkKeysBelow(child); err != nil {
+			return err
+		}
 	}
 	return nil
 }

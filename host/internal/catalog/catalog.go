@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/store"
@@ -27,6 +28,7 @@ var Kinds = []string{eval.Kind}
 type Config struct {
 	Dir        string
 	Locked     bool
+	Sandbox    string
 	BundledDir string
 	Home       string
 	Logger     hclog.Logger
@@ -40,6 +42,8 @@ type Catalog struct {
 	Kernel *kernel.Kernel
 	// Project is nil outside a project.
 	Project *project.Project
+	// Sandbox is the mode in force.
+	Sandbox sandbox.Mode
 	// Offline forbids requests. Mirror, if set, stands in for every source.
 	Offline bool
 	Mirror  string
@@ -73,8 +77,11 @@ func Open(config Config) (*Catalog, error) {
 	if err := c.load(); err != nil {
 		return nil, err
 	}
+	if c.Sandbox, err = c.chooseSandbox(); err != nil {
+		return nil, err
+	}
 	c.store = store.Open(c.home.store)
-	c.Kernel = kernel.New(kernel.Config{BundledDir: bundledDir, CacheDir: c.home.cache, Logger: config.Logger})
+	c.Kernel = kernel.New(kernel.Config{BundledDir: bundledDir, CacheDir: c.home.cache, Sandbox: c.Sandbox, Logger: config.Logger})
 	return c, nil
 }
 

@@ -57,6 +57,9 @@ func (c *Catalog) choose(ctx context.Context, declared project.Plugin, old lock.
 		}
 	}
 
+	if _, err := c.Permit(signed.Manifest, sdk.Permissions{}); err != nil {
+		return lock.Pin{}, err
+	}
 	pin := lock.Pin{
 		Version: chosen.Version, Source: declared.Source, Key: declared.Key,
 		Release: signed.Digest(), Granted: grants.Of(signed.Manifest), Platforms: signed.Platforms,

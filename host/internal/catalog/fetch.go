@@ -103,7 +103,7 @@ func (c *Catalog) installed(ctx context.Context, declared project.Plugin, pin lo
 func pluginOf(entry *store.Entry, pin lock.Pin) kernel.Plugin {
 	m := entry.Release.Manifest
 	return kernel.Plugin{
-		Manifest: m, Path: entry.Executable, Source: pin.Source, Grants: m.Permissions,
+		Manifest: m, Path: entry.Executable, Source: pin.Source,
 		SHA256: pin.Platforms[release.Here].Executable,
 	}
 }

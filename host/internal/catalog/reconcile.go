@@ -19,6 +19,7 @@ import (
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/store"
 	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/paths"
 )
 
 const parallelInstalls = 4
@@ -44,12 +45,9 @@ func (c *Catalog) exclusively(ctx context.Context, edit func() ([]Change, error)
 	if c.Project != nil {
 		dir = c.Project.Dir
 	}
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = resolved
-	}
 	// A read-only home leaves the edit unguarded, but each write is still atomic.
 	if c.home.cache != "" && os.MkdirAll(c.home.cache, 0o700) == nil {
-		guard := flock.New(filepath.Join(c.home.cache, fmt.Sprintf("project-%.8x.lock", sha256.Sum256([]byte(dir)))))
+		guard := flock.New(filepath.Join(c.home.cache, fmt.Sprintf("project-%.8x.lock", sha256.Sum256([]byte(paths.Real(dir))))))
 		if _, err := guard.TryLockContext(ctx, 20*time.Millisecond); err != nil && ctx.Err() != nil {
 			return nil, err
 		}

@@ -17,14 +17,14 @@ import (
 
 const sourceOverride = "override"
 
-// Resolve returns the plugin that ref means: an override, else the locked
-// version if it is in ref's range, else the highest in range from the plugin's
-// one source. A locked plugin that the store lacks is installed.
-func (c *Catalog) Resolve(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
+func (c *Catalog) find(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
 	if err := c.checkLocked(); err != nil {
 		return kernel.Plugin{}, err
 	}
 	name := ref.Name()
+	if a := attachment(name); a != nil {
+		return c.attached(ctx, name, a)
+	}
 	if c.Project != nil && c.Project.Overrides[name] != "" {
 		return c.override(ctx, name)
 	}
@@ -123,7 +123,7 @@ func (c *Catalog) besideLock(ctx context.Context, ref registry.Ref, declared pro
 // override takes the binary at its word, whatever version it says it is.
 func (c *Catalog) override(ctx context.Context, name string) (kernel.Plugin, error) {
 	path := c.Project.Overrides[name]
-	manifests, err := c.Kernel.Probe(ctx, path)
+	manifests, err := c.Kernel.ProbeWith(ctx, path, grants.Set{Permissions: c.Project.Plugins[name].Grant}.Expand(c.Project.Dir).Permissions)
 	if err != nil {
 		return kernel.Plugin{}, fmt.Errorf("the override of %s in %s: %w", name, project.FileName, err)
 	}
@@ -133,5 +133,5 @@ func (c *Catalog) override(ctx context.Context, name string) (kernel.Plugin, err
 	}
 	m := slices.MaxFunc(manifests, func(a, b sdk.Manifest) int { return versions.Compare(a.Version, b.Version) })
 	c.warnOnce("%s is overridden by %s, which is neither locked nor verified", name, path)
-	return kernel.Plugin{Manifest: m, Path: path, Source: sourceOverride, Grants: m.Permissions}, nil
+	return kernel.Plugin{Manifest: m, Path: path, Source: sourceOverride}, nil
 }

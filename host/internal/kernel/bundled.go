@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/tenon/tenon/host/internal/registry/grants"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/sdk"
@@ -41,7 +42,7 @@ func (k *Kernel) Bundled(ctx context.Context, kind string) ([]Plugin, error) {
 	}
 	for _, m := range manifests {
 		if m.Kind == kind {
-			plugins = append(plugins, Plugin{Manifest: m, Path: path, Source: SourceBundled, Grants: m.Permissions})
+			plugins = append(plugins, Plugin{Manifest: m, Path: path, Source: SourceBundled, Grants: grants.Of(m).Permissions})
 		}
 	}
 	k.mu.Lock()

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/internal/text"
 )
 
@@ -20,10 +21,11 @@ const drainTimeout = 200 * time.Millisecond
 
 // A command says how to run a program.
 type command struct {
-	path string
-	args []string
-	env  []string
-	dir  string // its private folder
+	path   string
+	args   []string
+	env    []string
+	dir    string // its private folder
+	policy sandbox.Policy
 }
 
 // A child is a running program whose descendants end with it.
@@ -35,7 +37,7 @@ type child struct {
 	state          *os.ProcessState // set once exited
 
 	mu     sync.Mutex
-	family *family // nil once exited, when its id may be someone else's
+	family interface{ kill() } // nil once exited, when its id may be someone else's
 }
 
 // start runs the command. The caller reads and closes both outputs.
@@ -76,7 +78,7 @@ func (c command) startOnce() (_ *child, err error) {
 		Path: c.path, Args: append([]string{c.path}, c.args...), Env: c.env, Dir: c.dir,
 		Stdin: theirs[0], Stdout: theirs[1], Stderr: theirs[2],
 	}
-	f, err := startFamily(cmd)
+	f, err := startFamily(cmd, c.policy.Start)
 	if err != nil {
 		return nil, err
 	}
@@ -134,6 +136,9 @@ func (c *child) exitsWithin(d time.Duration) bool {
 
 // ending describes how the program ended. It must have exited.
 func (c *child) ending() string {
+	if c.state == nil {
+		return "was disconnected"
+	}
 	if status, ok := c.state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return fmt.Sprintf("was ended by signal %d (%s)", int(status.Signal()), status.Signal())
 	}

@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/internal/testenv"
 	"github.com/tenon/tenon/sdk"
@@ -28,7 +29,7 @@ func writeScript(t *testing.T, path, body string) {
 func TestFifthKindIsFoundResolvedAndRun(t *testing.T) {
 	dir := t.TempDir()
 	writeScript(t, filepath.Join(dir, "tenon-toy"), "exec "+toy(t, "good").Path+` "$@"`)
-	k := newKernel(t, kernel.Config{BundledDir: dir})
+	k := newKernel(t, kernel.Config{Sandbox: sandbox.Off, BundledDir: dir})
 	bundled, err := k.Bundled(t.Context(), "toy")
 	if err != nil {
 		t.Fatal(err)
@@ -51,7 +52,7 @@ func TestProbeIsCachedUntilTheBinaryChanges(t *testing.T) {
 	dir := t.TempDir()
 	binary := filepath.Join(dir, "tenon-toy")
 	probe := func() string {
-		bundled, err := newKernel(t, kernel.Config{BundledDir: dir, CacheDir: dir}).Bundled(t.Context(), "toy")
+		bundled, err := newKernel(t, kernel.Config{Sandbox: sandbox.Off, BundledDir: dir, CacheDir: dir}).Bundled(t.Context(), "toy")
 		if err != nil {
 			t.Fatal(err)
 		}

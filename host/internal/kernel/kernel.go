@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
 
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/sdk"
 )
 
@@ -28,6 +29,8 @@ type Config struct {
 	// adds one service to a server. Its handlers get a context that descends
 	// from the host's call that caused the callback.
 	Services map[string]func(grpc.ServiceRegistrar)
+	// Sandbox says how plugins are confined. Default: best effort.
+	Sandbox sandbox.Mode
 	// Logger gets each plugin's output, under its name. Default: none.
 	Logger hclog.Logger
 
@@ -49,8 +52,12 @@ type Plugin struct {
 	SHA256 string
 	// Source says where it came from, for display.
 	Source string
-	// Grants is what its process is given.
+	// Grants is what its process is given, with absolute paths.
 	Grants sdk.Permissions
+	// Input lists the real paths that Grants.Input stands for in this run.
+	Input []string
+	// Attach, if set, is used instead of launching Path.
+	Attach *Attachment
 }
 
 // Describe implements registry.Candidate.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -41,10 +42,14 @@ func (k *Kernel) Start(ctx context.Context, p Plugin) (*Process, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return nil, fault.Externalf("%s did not start: %w", p.Manifest, err)
+	advice := strings.TrimPrefix(proc.Explain(err.Error()), err.Error())
+	return nil, fault.Externalf("%s did not start: %w%s", p.Manifest, err, advice)
 }
 
 func (p *Process) launch(ctx context.Context, base string) error {
+	if p.plugin.Attach != nil {
+		return p.attach(ctx)
+	}
 	if err := p.plugin.verify(); err != nil {
 		return err
 	}
@@ -107,16 +112,16 @@ func (p *Process) explainLaunch(ctx context.Context, err error) error {
 // spawn starts the process, with the variables of go-plugin's handshake.
 func (p *Process) spawn(handshakeEnv []string) error {
 	m := p.plugin.Manifest
-	env := append(environ(p.plugin.Grants.Env, p.dir), handshakeEnv...)
-	env = append(env, wire.EnvPlugin+"="+m.String(), wire.EnvToken+"="+p.token)
+	cmd := p.kernel.command(p.plugin, p.dir)
+	cmd.env = append(append(cmd.env, handshakeEnv...), wire.EnvPlugin+"="+m.String(), wire.EnvToken+"="+p.token)
 	if len(m.Requires) > 0 {
-		socket, err := p.serveHost()
+		socket, err := p.serveHost(p.dir)
 		if err != nil {
 			return err
 		}
-		env = append(env, wire.EnvHostSocket+"="+socket)
+		cmd.env = append(cmd.env, wire.EnvHostSocket+"="+socket)
 	}
-	c, err := command{path: p.plugin.Path, env: env, dir: p.dir}.start()
+	c, err := cmd.start()
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ type slot struct {
 // Acquire returns the plugin's shared process, starting it on first use and
 // again after a crash. The caller must Release it.
 func (k *Kernel) Acquire(ctx context.Context, p Plugin) (*Process, error) {
-	s := k.claim(fmt.Sprintf("%s %q %#v", p.Manifest, p.Path, p.Grants))
+	s := k.claim(fmt.Sprintf("%s %q %#v %q", p.Manifest, p.Path, p.Grants, p.Input))
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()

@@ -16,7 +16,13 @@ const maxProbeOutput = 4 << 20
 
 // Probe runs a binary to learn which plugins it holds.
 func (k *Kernel) Probe(ctx context.Context, path string) ([]sdk.Manifest, error) {
-	stdout, _, err := k.ask(ctx, path, "describe")
+	return k.ProbeWith(ctx, path, sdk.Permissions{})
+}
+
+// ProbeWith is Probe for a binary that needs grants even to start, as a
+// wrapper script does.
+func (k *Kernel) ProbeWith(ctx context.Context, path string, grants sdk.Permissions) ([]sdk.Manifest, error) {
+	stdout, _, err := k.ask(ctx, Plugin{Path: path, Grants: grants}, "describe")
 	if err != nil {
 		return nil, fault.External(err)
 	}
@@ -28,7 +34,8 @@ func (k *Kernel) Probe(ctx context.Context, path string) ([]sdk.Manifest, error)
 }
 
 // ask runs a program to its end, as isolated as a plugin, for its output.
-func (k *Kernel) ask(ctx context.Context, path string, args ...string) (stdout, stderr []byte, err error) {
+func (k *Kernel) ask(ctx context.Context, p Plugin, args ...string) (stdout, stderr []byte, err error) {
+	path := p.Path
 	base, err := k.enter()
 	if err != nil {
 		return nil, nil, err
@@ -42,7 +49,7 @@ func (k *Kernel) ask(ctx context.Context, path string, args ...string) (stdout, 
 
 	ctx, cancel := k.bound(ctx, fmt.Errorf("it did not finish within %s", k.config.StartTimeout))
 	defer cancel()
-	c, err := command{path: path, args: args, env: environ(nil, dir), dir: dir}.start()
+	c, err := k.command(p, dir, args...).start()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -97,7 +97,7 @@ func (p *Process) Diagnose(err error) error {
 		case p.killed.Load():
 			p.failure = fault.Externalf("%s was killed because it did not answer", name)
 		default:
-			p.failure = fault.Externalf("%s %s%s", name, p.runner.ending(), p.runner.tail.quote())
+			p.failure = fault.Externalf("%s %s%s", name, p.runner.ending(), p.Explain(p.runner.tail.quote()))
 		}
 	})
 	return p.failure

@@ -19,11 +19,11 @@ import (
 // Check reports whether this host and machine have what a plugin requires.
 func (k *Kernel) Check(ctx context.Context, p Plugin) error {
 	m := p.Manifest
-	if err := k.checkServices(m); err != nil {
+	if err := cmp.Or(k.config.Sandbox.Check(), k.checkServices(m)); err != nil {
 		return fault.Externalf("%s cannot run: %w", m, err)
 	}
 	for _, required := range m.ExternalRequires {
-		if err := k.checkProgram(ctx, required); err != nil {
+		if err := k.checkProgram(ctx, required, p.Grants); err != nil {
 			hint := cmp.Or(text.Line(required.InstallHint), "install it and try again")
 			return fault.Externalf("%s needs %s %s, %w; %s", m, required.Binary, cmp.Or(required.Range, "(any version)"), err, hint)
 		}
@@ -39,7 +39,7 @@ func (k *Kernel) checkServices(m sdk.Manifest) error {
 	return nil
 }
 
-func (k *Kernel) checkProgram(ctx context.Context, required sdk.ExternalRequirement) error {
+func (k *Kernel) checkProgram(ctx context.Context, required sdk.ExternalRequirement, grants sdk.Permissions) error {
 	path, err := exec.LookPath(required.Binary)
 	if err != nil {
 		return errors.New("which is not on PATH")
@@ -52,7 +52,7 @@ func (k *Kernel) checkProgram(ctx context.Context, required sdk.ExternalRequirem
 		return err
 	}
 	arg := cmp.Or(required.VersionArg, "--version")
-	stdout, stderr, err := k.ask(ctx, path, arg)
+	stdout, stderr, err := k.ask(ctx, Plugin{Path: path, Grants: grants}, arg)
 	if err != nil {
 		return fmt.Errorf("but its version is unknown: %w", err)
 	}

@@ -14,12 +14,12 @@ import (
 
 // serveHost offers the plugin the services that it requires, and no others, on
 // a socket in its private folder.
-func (p *Process) serveHost() (socket string, err error) {
+func (p *Process) serveHost(dir string) (socket string, err error) {
 	m := p.plugin.Manifest
 	if err := p.kernel.checkServices(m); err != nil {
 		return "", err
 	}
-	socket = filepath.Join(p.dir, "host.sock")
+	socket = filepath.Join(dir, wire.HostSocket)
 	listener, err := net.Listen("unix", socket)
 	if err != nil {
 		return "", err

@@ -19,7 +19,7 @@ type family struct {
 
 // startFamily starts cmd in a group of its own, which also keeps the
 // terminal's Ctrl-C from reaching it.
-func startFamily(cmd *exec.Cmd) (*family, error) {
+func startFamily(cmd *exec.Cmd, start func(*exec.Cmd) error) (*family, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	theirs, ours, err := os.Pipe()
 	if err != nil {
@@ -27,7 +27,7 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 	}
 	defer theirs.Close()
 	cmd.ExtraFiles = []*os.File{theirs}
-	if err := cmd.Start(); err != nil {
+	if err := start(cmd); err != nil {
 		_ = ours.Close()
 		return nil, err
 	}

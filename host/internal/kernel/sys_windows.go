@@ -17,7 +17,7 @@ type family struct {
 }
 
 // startFamily starts cmd in a job, and in a group that Ctrl-C does not reach.
-func startFamily(cmd *exec.Cmd) (*family, error) {
+func startFamily(cmd *exec.Cmd, start func(*exec.Cmd) error) (*family, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func startFamily(cmd *exec.Cmd) (*family, error) {
 		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	if err == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP}
-		err = cmd.Start()
+		err = start(cmd)
 	}
 	if err != nil {
 		f.release()

@@ -73,7 +73,7 @@ func toy(t testing.TB, id string) kernel.Plugin {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return kernel.Plugin{Manifest: m, Path: self}
+	return kernel.Plugin{Manifest: m, Path: self, Grants: sdk.Permissions{Programs: []string{"sleep", self}}}
 }
 
 func TestMain(m *testing.M) {
@@ -201,7 +201,7 @@ func play(ctx context.Context, request string) (string, error) {
 func beHost(id string) {
 	m, _ := sdk.ParseManifest(toyManifest(id))
 	self, _ := os.Executable()
-	p, err := kernel.New(kernel.Config{}).Start(context.Background(), kernel.Plugin{Manifest: m, Path: self})
+	p, err := kernel.New(kernel.Config{}).Start(context.Background(), kernel.Plugin{Manifest: m, Path: self, Grants: sdk.Permissions{Programs: []string{"sleep", self}}})
 	if err != nil {
 		panic(err)
 	}

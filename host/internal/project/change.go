@@ -70,7 +70,7 @@ func addEntry(e *editor, plugin Plugin) (Plugin, error) {
 func (p *Project) updateEntry(e *editor, plugin Plugin) Plugin {
 	name := plugin.Ref.Name()
 	old, path := p.Plugins[name], []string{"plugins", name}
-	plugin.Options = old.Options
+	plugin.Options, plugin.Grant = old.Options, old.Grant
 	if plugin.TokenEnv == "" && plugin.Source != "" {
 		plugin.TokenEnv = old.TokenEnv
 	}

@@ -20,7 +20,8 @@ type checker struct {
 // decode notes unknown keys and wrong types, and returns what else there is.
 func (c *checker) decode() file {
 	var written file
-	if c.checkKeys(c.doc.Root); len(c.faults) > 0 {
+	if err, ok := errors.AsType[*yamldoc.Error](c.doc.CheckKeys()); ok {
+		c.faults = append(c.faults, err)
 		return written
 	}
 	err := c.doc.Decode(&written)
@@ -40,22 +41,6 @@ func (c *checker) decode() file {
 	}
 	_ = c.doc.Root.Decode(&written)
 	return written
-}
-
-// checkKeys refuses lists and mappings as keys: beside a merge key, they make
-// the YAML library panic.
-func (c *checker) checkKeys(n *yaml.Node) {
-	if n == nil {
-		return
-	}
-	for key := range yamldoc.Entries(n) {
-		if key.Kind != yaml.ScalarNode {
-			c.faultf(key, "a key must be a name, not %s", yamldoc.Describe(key))
-		}
-	}
-	for _, child := range n.Content {
-		c.checkKeys(child)
-	}
 }
 
 // decodeRest decodes the long form of an entry that also has a shorthand. It

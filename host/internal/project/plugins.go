@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/names"
 	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk"
 )
 
 const bundled = "bundled"
@@ -24,16 +25,19 @@ type Plugin struct {
 	// TokenEnv names the variable that holds the source's token.
 	TokenEnv string
 	Options  map[string]any
+	// Grant adds to what the manifest asks for. Its paths are as written.
+	Grant sdk.Permissions
 }
 
 // pluginEntry is a Plugin as written.
 type pluginEntry struct {
-	Range    yaml.Node      `yaml:"range"` // a node tells absent from empty
-	Source   string         `yaml:"source"`
-	Key      string         `yaml:"key"`
-	Unsigned bool           `yaml:"unsigned"`
-	TokenEnv string         `yaml:"token_env"`
-	Options  map[string]any `yaml:"options"`
+	Range    yaml.Node       `yaml:"range"` // a node tells absent from empty
+	Source   string          `yaml:"source"`
+	Key      string          `yaml:"key"`
+	Unsigned bool            `yaml:"unsigned"`
+	TokenEnv string          `yaml:"token_env"`
+	Options  map[string]any  `yaml:"options"`
+	Grant    sdk.Permissions `yaml:"grant"`
 }
 
 // UnmarshalYAML accepts a range alone.
@@ -69,7 +73,8 @@ func (c *checker) plugin(name string, e *pluginEntry) Plugin {
 	if ref.Ranged = !e.Range.IsZero(); ref.Ranged {
 		ref.Range = c.versionRange(&e.Range, shown)
 	}
-	p := Plugin{Ref: ref, Source: e.Source, Key: e.Key, Unsigned: e.Unsigned, TokenEnv: e.TokenEnv, Options: e.Options}
+	p := Plugin{Ref: ref, Source: e.Source, Key: e.Key, Unsigned: e.Unsigned, TokenEnv: e.TokenEnv, Options: e.Options, Grant: e.Grant}
+	c.permissions(e.Grant, "plugins", name, "grant")
 	if p.Source == bundled {
 		p.Source = ""
 	}

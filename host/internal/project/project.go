@@ -16,6 +16,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
+	"github.com/tenon/tenon/host/internal/registry/grants"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/internal/yamldoc"
@@ -37,6 +39,10 @@ type Project struct {
 	Eval    Eval
 	// Overrides maps KIND/ID to the absolute path of a local binary.
 	Overrides map[string]string
+	// Sandbox is empty if it was not written.
+	Sandbox sandbox.Mode
+	// Ceiling, if not nil, lists all that any plugin may be given.
+	Ceiling *grants.Set
 
 	doc *yamldoc.Document
 }
@@ -47,6 +53,8 @@ type file struct {
 	Plugins   map[string]*pluginEntry `yaml:"plugins"`
 	Eval      evalSection             `yaml:"eval"`
 	Overrides map[string]string       `yaml:"overrides"`
+	Sandbox   *string                 `yaml:"sandbox"`
+	Ceiling   *grants.Set             `yaml:"ceiling"`
 }
 
 // Find reads the project file in dir or the nearest folder above it. It returns
@@ -100,6 +108,7 @@ func Parse(path string, data []byte) (*Project, error) {
 	p.Plugins = c.plugins(written.Plugins)
 	p.Eval = c.eval(written.Eval, p.Plugins)
 	p.Overrides = c.overrides(written.Overrides, p.Dir)
+	p.Sandbox, p.Ceiling = c.sandbox(written.Sandbox), c.ceiling(written.Ceiling)
 	if err := c.err(); err != nil {
 		return nil, err
 	}

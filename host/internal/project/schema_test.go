@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -41,8 +42,11 @@ func compareWithSchema(t *testing.T, path string, typ reflect.Type, schema *json
 		compareWithSchema(t, path+".*", typ.Elem(), schema.AdditionalProperties.(*jsonschema.Schema))
 	case typ.Kind() == reflect.Struct && typ != reflect.TypeFor[yaml.Node]():
 		extra := maps.Clone(schema.Properties)
-		for field := range typ.Fields() {
-			key := field.Tag.Get("yaml")
+		for _, field := range reflect.VisibleFields(typ) {
+			key, _, _ := strings.Cut(field.Tag.Get("yaml"), ",")
+			if field.Anonymous {
+				continue
+			}
 			if delete(extra, key); schema.Properties[key] == nil || longForm(schema.Properties[key]).Description == "" {
 				t.Errorf("the schema does not describe %s.%s", path, key)
 				continue

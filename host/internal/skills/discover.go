@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/eval"
 )
@@ -35,15 +36,17 @@ type Target struct {
 type Found struct {
 	// Targets is sorted by path, and holds each real folder once.
 	Targets []Target
+	// Input lists the real folders and files that the skills are in or link to.
+	Input []string
 	// Warnings names what could not be searched.
 	Warnings []string
 }
 
 // Discover searches skill folders, SKILL.md files and trees of them.
 // Finding no skill is an error.
-func Discover(ctx context.Context, paths []string) (Found, error) {
+func Discover(ctx context.Context, args []string) (Found, error) {
 	s := &search{ctx: ctx, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)), seen: map[string]bool{}, skills: map[string]Target{}}
-	for _, path := range paths {
+	for _, path := range args {
 		if err := s.addArgument(path); err != nil {
 			return Found{}, err
 		}
@@ -61,14 +64,14 @@ func Discover(ctx context.Context, paths []string) (Found, error) {
 		return Found{}, err
 	}
 
-	found := Found{Warnings: s.warnings}
+	found := Found{Input: s.input, Warnings: s.warnings}
 	for _, target := range s.skills {
 		found.Targets = append(found.Targets, target)
 	}
 	slices.SortFunc(found.Targets, func(a, b Target) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Dir, b.Dir)) })
 	slices.Sort(found.Warnings)
 	if len(found.Targets) == 0 {
-		return found, fmt.Errorf("no skill in %s; a skill is a folder that holds a %s", strings.Join(paths, ", "), skillFile)
+		return found, fmt.Errorf("no skill in %s; a skill is a folder that holds a %s", strings.Join(args, ", "), skillFile)
 	}
 	return found, nil
 }
@@ -89,6 +92,7 @@ type search struct {
 	skills   map[string]Target // by real path
 	links    []folder          // not followed yet
 	warnings []string
+	input    []string
 }
 
 func (s *search) addArgument(path string) error {
@@ -110,8 +114,10 @@ func (s *search) addArgument(path string) error {
 	if cleaned, _ := realPath(root.shown); cleaned != root.real {
 		root.shown, _ = filepath.EvalSymlinks(dir)
 	}
+	s.addInput(root.real)
 	if isFile {
 		s.addSkill(root, filepath.Base(path))
+		s.addLinkedInput(root.real)
 		return nil
 	}
 	if info, err := os.Stat(root.real); err == nil && !info.IsDir() {
@@ -143,9 +149,6 @@ func explainMissing(path string, err error) error {
 
 func (s *search) follow(link folder) {
 	info, err := os.Stat(link.real)
-	if err == nil && !info.IsDir() {
-		return
-	}
 	var destination string
 	if err == nil {
 		destination, err = filepath.EvalSymlinks(link.real)
@@ -153,23 +156,36 @@ func (s *search) follow(link folder) {
 	switch {
 	case err != nil:
 		s.warnf("%s was not searched: %v", link.shown, explainMissing(link.real, err))
+	case !info.IsDir():
+		s.addInput(destination)
 	case s.seen[destination]:
 		// Clients that load the skill through the link know it by the link's name.
 		if target, ok := s.skills[destination]; ok && target.Name == filepath.Base(destination) {
 			target.Name = filepath.Base(link.shown)
 			s.skills[destination] = target
 		}
-	case within(link.real, destination):
+	case paths.Within(link.real, destination):
 		s.warnf("%s was not searched: it links to a folder above itself", link.shown)
 	default:
+		s.addInput(destination)
 		s.walkTree(folder{link.shown, destination})
 	}
 }
 
-// within reports whether path is dir or lies below it.
-func within(path, dir string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
+func (s *search) addInput(path string) {
+	if !paths.WithinAny(path, s.input) {
+		s.input = append(s.input, path)
+	}
+}
+
+// addLinkedInput adds what links in a folder lead to, without taking the
+// skills there as targets.
+func (s *search) addLinkedInput(dir string) {
+	if inner, err := Discover(s.ctx, []string{dir}); err == nil {
+		for _, path := range inner.Input {
+			s.addInput(path)
+		}
+	}
 }
 
 func (s *search) walkTree(root folder) {
@@ -198,7 +214,6 @@ func (s *search) walk(dir folder, walking *sync.WaitGroup) {
 			file = name
 		}
 		switch {
-		case isSkill && !entry.IsDir():
 		case name == ".git" || name == "node_modules":
 		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a Windows junction
 			s.mu.Lock()

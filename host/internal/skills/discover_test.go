@@ -59,14 +59,17 @@ func TestDiscover(t *testing.T) {
 	if got := found.Targets[4]; got.Name != "shared" || got.Dir != filepath.Join(root, "outside", "real") {
 		t.Errorf("a linked skill: %+v", got)
 	}
+	if diff := cmp.Diff([]string{filepath.Join(root, "repo"), filepath.Join(root, "outside", "real")}, found.Input); diff != "" {
+		t.Errorf("input: %s", diff)
+	}
 	if got := found.Targets[1]; got.Label != "a" || got.Name != "alias" {
 		t.Errorf("a skill reached both ways: %+v", got)
 	}
 	if got := filepath.Base(found.Targets[2].File); got != "skill.md" {
 		t.Errorf("the lower-case file is given as %s", got)
 	}
-	for i, want := range []string{"above itself", "dangling link to nowhere", "self was not searched"} {
-		if len(found.Warnings) != 3 || !strings.Contains(found.Warnings[i], want) {
+	for i, want := range []string{"above itself", "dangling link to gone.md", "dangling link to nowhere", "self was not searched"} {
+		if len(found.Warnings) != 4 || !strings.Contains(found.Warnings[i], want) {
 			t.Fatalf("warnings %q lack %q", found.Warnings, want)
 		}
 	}

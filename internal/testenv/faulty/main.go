@@ -26,6 +26,8 @@ func main() {
 		plugin("sound", "1.0.0", "", sound{}),
 		plugin("sound", "1.2.0", "", sound{}),
 		plugin("sound", "2.0.0-rc.1", "", sound{}),
+		plugin("prober", "1.0.0", "permissions: {input: true}, options: {try: {type: string}}", prober{}),
+		plugin("blind", "1.0.0", "", prober{}),
 		plugin("crowd-shy", "1.0.0", "", &crowdShy{}),
 		plugin("needy", "1.0.0", "external_requires: [{binary: no-such-program, range: ^2, install_hint: ask your admin}]", sound{}),
 	)

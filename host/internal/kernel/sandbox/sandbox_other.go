@@ -1,0 +1,17 @@
+//go:build !linux
+
+package sandbox
+
+import "os/exec"
+
+const limitsMemory = false
+
+func landlockABI() int { return 0 }
+
+// Start starts cmd. Only Linux can confine it.
+func (p Policy) Start(cmd *exec.Cmd) error {
+	if err := p.Mode.Check(); err != nil {
+		return err
+	}
+	return cmd.Start()
+}

@@ -1,0 +1,60 @@
+package project
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
+	"github.com/tenon/tenon/host/internal/registry/grants"
+	"github.com/tenon/tenon/internal/names"
+	"github.com/tenon/tenon/internal/yamldoc"
+	"github.com/tenon/tenon/sdk"
+)
+
+func (c *checker) sandbox(written *string) sandbox.Mode {
+	if written == nil {
+		return ""
+	}
+	mode, err := sandbox.ParseMode(*written)
+	if err != nil {
+		c.faultf(c.doc.At("sandbox"), "%v", err)
+	}
+	return mode
+}
+
+// ceiling treats the bare key as a ceiling that allows nothing, never as none.
+func (c *checker) ceiling(written *grants.Set) *grants.Set {
+	if written == nil && yamldoc.Child(c.doc.Root, "ceiling") != nil {
+		return new(grants.Set)
+	}
+	if written != nil {
+		c.permissions(written.Permissions, "ceiling")
+	}
+	return written
+}
+
+func (c *checker) permissions(p sdk.Permissions, path ...string) {
+	faultAt := func(key string, i int, format string, args ...any) {
+		c.faultf(c.doc.At(append(path[:len(path):len(path)], key, strconv.Itoa(i))...), format, args...)
+	}
+	for i, port := range p.Ports {
+		if port < 1 || port > 65535 {
+			faultAt("ports", i, "a port must be from 1 to 65535, not %d", port)
+		}
+	}
+	for i, variable := range p.Env {
+		if err := names.CheckVariable(variable); err != nil {
+			faultAt("env", i, "%v", err)
+		}
+	}
+	for key, entries := range map[string][]string{"read": p.Read, "write": p.Write, "programs": p.Programs} {
+		for i, entry := range entries {
+			if strings.TrimSpace(entry) == "" {
+				faultAt(key, i, "%s has an empty entry; fill it in or remove it", key)
+			}
+		}
+	}
+	if p.MemoryMB < 0 {
+		faultAt("memory_mb", 0, "memory_mb cannot be negative")
+	}
+}
