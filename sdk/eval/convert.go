@@ -38,8 +38,8 @@ func resultToProto(r Result) *evalv1.Result {
 		SchemaVersion: int64(r.SchemaVersion),
 		Score:         int64(r.Score),
 		Passed:        r.Passed,
-		Categories:    convertAll(r.Categories, categoryToProto),
-		Findings:      convertAll(r.Findings, findingToProto),
+		Categories:    bulk.Map(r.Categories, categoryToProto),
+		Findings:      bulk.Map(r.Findings, findingToProto),
 		RawJson:       r.Raw,
 	}
 }
@@ -49,8 +49,8 @@ func resultFromProto(r *evalv1.Result) Result {
 		SchemaVersion: int(r.GetSchemaVersion()),
 		Score:         int(r.GetScore()),
 		Passed:        r.GetPassed(),
-		Categories:    convertAll(r.GetCategories(), categoryFromProto),
-		Findings:      convertAll(r.GetFindings(), findingFromProto),
+		Categories:    bulk.Map(r.GetCategories(), categoryFromProto),
+		Findings:      bulk.Map(r.GetFindings(), findingFromProto),
 		Raw:           r.GetRawJson(),
 	}
 }
@@ -58,14 +58,14 @@ func resultFromProto(r *evalv1.Result) Result {
 func categoryToProto(c Category) *evalv1.Category {
 	return &evalv1.Category{
 		Id: bulk.UTF8(c.ID), Name: bulk.UTF8(c.Name), Score: int64(c.Score), Max: int64(c.Max),
-		Findings: convertAll(c.Findings, findingToProto),
+		Findings: bulk.Map(c.Findings, findingToProto),
 	}
 }
 
 func categoryFromProto(c *evalv1.Category) Category {
 	return Category{
 		ID: c.GetId(), Name: c.GetName(), Score: int(c.GetScore()), Max: int(c.GetMax()),
-		Findings: convertAll(c.GetFindings(), findingFromProto),
+		Findings: bulk.Map(c.GetFindings(), findingFromProto),
 	}
 }
 
@@ -97,15 +97,4 @@ func findingFromProto(f *evalv1.Finding) Finding {
 		CategoryID: f.GetCategoryId(), Code: f.GetCode(),
 		File: f.GetFile(), Line: int(f.GetLine()), Column: int(f.GetColumn()),
 	}
-}
-
-func convertAll[From, To any](from []From, convert func(From) To) []To {
-	if len(from) == 0 {
-		return nil
-	}
-	to := make([]To, len(from))
-	for i, v := range from {
-		to[i] = convert(v)
-	}
-	return to
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/tenon/tenon/internal/text"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
@@ -29,10 +28,6 @@ func failure(ctx context.Context, err error) *pluginv1.Failure {
 	}
 	return f
 }
-
-// UTF8 makes s fit for a protobuf string. One bad byte would otherwise fail
-// the whole batch.
-func UTF8(s string) string { return strings.ToValidUTF8(s, "\uFFFD") }
 
 // Error returns the error that a failure stands for.
 func Error(f *pluginv1.Failure) error {

@@ -1,0 +1,186 @@
+// Package llm is the contract of plugins that talk to one LLM vendor, and the
+// way that any other plugin reaches a model.
+//
+// To write a vendor, implement [Vendor], wrap it with [Plugin] and hand that to
+// sdk.Serve. To use a model, put "requires: [llm]" in plugin.yaml and call [Ask].
+package llm
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/tenon/tenon/sdk"
+)
+
+// A Vendor completes conversations. It is called concurrently.
+type Vendor interface {
+	// Complete makes one request and never retries: the host does that.
+	//
+	// It passes text to emit as it arrives, and "" for any other sign of life,
+	// from one goroutine at a time. The Reply holds the whole text either way.
+	// A stream that ends before its last event is a failure. On failure, the
+	// error should be an *Error, and the Reply holds what was learnt so far.
+	Complete(ctx context.Context, req Request, emit func(text string)) (Reply, error)
+}
+
+// An Ability is a part of a Request that not every vendor can honour. The host
+// refuses a request that needs one that the plugin lacks.
+type Ability string
+
+// The abilities.
+const (
+	Tools        Ability = "tools"
+	Schema       Ability = "schema"
+	WebSearch    Ability = "web-search"
+	WebFetch     Ability = "web-fetch"
+	WebAllowList Ability = "web-allow-list"
+	WebBlockList Ability = "web-block-list"
+	WebMaxUses   Ability = "web-max-uses"
+)
+
+// A Request is a conversation to continue.
+type Request struct {
+	// Model is the vendor's name for the model. In a call to the host it is an
+	// alias or VENDOR:NAME, and empty means the model that the user chose.
+	Model    string    `json:"model"`
+	Messages []Message `json:"messages"`
+	Tools    []Tool    `json:"tools,omitempty"`
+	// RequireTool makes the model call one of Tools.
+	RequireTool bool `json:"require_tool,omitempty"`
+	// Schema is a JSON Schema that the reply's text must follow.
+	Schema json.RawMessage `json:"schema,omitempty"`
+	Web    WebAccess       `json:"web,omitzero"`
+	// MaxTokens bounds the reply; 0 leaves it to the vendor's plugin.
+	MaxTokens   int      `json:"max_tokens,omitempty"`
+	Temperature *float64 `json:"temperature,omitempty"`
+
+	// Stream asks the vendor to send the reply as it is made.
+	Stream bool `json:"-"`
+	// BaseURL replaces the vendor's usual address.
+	BaseURL string `json:"-"`
+	// Options holds the options that the vendor's plugin.yaml declares.
+	Options sdk.Values `json:"-"`
+}
+
+// A Role says who wrote a message.
+type Role string
+
+// The roles.
+const (
+	System     Role = "system"
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+)
+
+// A Message is one turn of a conversation.
+type Message struct {
+	Role Role   `json:"role"`
+	Text string `json:"text"`
+	// ToolCalls and Opaque belong to an Assistant message. The vendor that made
+	// Opaque sends it back in place of Text and ToolCalls; others ignore it.
+	ToolCalls []ToolCall `json:"tool_calls,omitempty"`
+	Opaque    *Opaque    `json:"opaque,omitempty"`
+	// ToolCallID and IsError belong to a ToolResult message.
+	ToolCallID string `json:"tool_call_id,omitempty"`
+	IsError    bool   `json:"is_error,omitempty"`
+}
+
+// Opaque is a turn in a vendor's own form, with whatever it needs to see again:
+// signatures, encrypted results, calls that it has yet to finish.
+type Opaque struct {
+	// Vendor is the id of the plugin that made it.
+	Vendor string          `json:"vendor"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// A Tool is a function that the caller runs when the model asks.
+type Tool struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Parameters is a JSON Schema of an object.
+	Parameters json.RawMessage `json:"parameters"`
+}
+
+// A ToolCall is the model's request to run a Tool.
+type ToolCall struct {
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+// WebAccess is what the vendor may look up on the model's behalf. The zero
+// value is nothing. A host includes its subdomains, and with no allow-list
+// every host that is not blocked is allowed.
+//
+// A Vendor is given at most one list, of lower-case ASCII hosts. If it cannot
+// have all of this enforced, it must fail with Unsupported and send nothing.
+type WebAccess struct {
+	Search bool `json:"search,omitempty"`
+	Fetch  bool `json:"fetch,omitempty"`
+	// MaxUses caps searches and fetches together; 0 is no cap.
+	MaxUses int      `json:"max_uses,omitempty"`
+	Allow   []string `json:"allow,omitempty"`
+	Block   []string `json:"block,omitempty"`
+}
+
+// Enabled reports whether anything may be looked up.
+func (w WebAccess) Enabled() bool { return w.Search || w.Fetch }
+
+// A Reply is a model's answer.
+type Reply struct {
+	Text       string     `json:"text"`
+	StopReason StopReason `json:"stop_reason"`
+	// Citations are the pages that the text cites. The host keeps one for each URL.
+	Citations []Citation `json:"citations"`
+	// Sources are the URLs that were consulted, cited or not.
+	Sources         []string         `json:"sources"`
+	ServerToolCalls []ServerToolCall `json:"server_tool_calls"`
+	ToolCalls       []ToolCall       `json:"tool_calls"`
+	Usage           Usage            `json:"usage"`
+	Opaque          *Opaque          `json:"opaque,omitempty"`
+}
+
+// Message returns the reply as a turn, to continue the conversation with.
+func (r Reply) Message() Message {
+	return Message{Role: Assistant, Text: r.Text, ToolCalls: r.ToolCalls, Opaque: r.Opaque}
+}
+
+// A StopReason says why a reply ended, in the same words for every vendor.
+type StopReason string
+
+// The stop reasons.
+const (
+	EndTurn   StopReason = "end_turn"
+	MaxTokens StopReason = "max_tokens"
+	ToolUse   StopReason = "tool_use"
+	Refusal   StopReason = "refusal"
+	// PauseTurn asks the host to call again with the reply as the last message.
+	PauseTurn StopReason = "pause_turn"
+)
+
+// A Citation is a page that the vendor says the text drew on. Nobody has
+// checked that. A nil field was not reported, which differs from blank.
+type Citation struct {
+	URL       string  `json:"url"`
+	Title     *string `json:"title"`
+	CitedText *string `json:"cited_text"`
+}
+
+// A ServerToolCall is a search or fetch that the vendor ran.
+type ServerToolCall struct {
+	Provider string `json:"provider"`
+	// Tool is the vendor's name for it.
+	Tool string `json:"tool"`
+	// Error is the vendor's code, or nil if the call worked, even if it found nothing.
+	Error *string `json:"error"`
+}
+
+// Usage is the vendor's own count.
+type Usage struct {
+	InputTokens        int `json:"input_tokens"`
+	OutputTokens       int `json:"output_tokens"`
+	ServerToolRequests int `json:"server_tool_requests"`
+	// CacheTokens is cached input that the vendor leaves out of InputTokens.
+	CacheTokens int `json:"cache_tokens,omitempty"`
+}
