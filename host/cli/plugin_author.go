@@ -15,7 +15,7 @@ import (
 func (a *app) authorCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.pluginTestCommand(),
-		a.pluginKeygenCommand(), a.pluginPackageCommand(), a.pluginPublishCommand(), a.pluginYankCommand(), a.pluginRotateKeyCommand(),
+		a.pluginNewCommand(), a.pluginKeygenCommand(), a.pluginPackageCommand(), a.pluginPublishCommand(), a.pluginYankCommand(), a.pluginRotateKeyCommand(),
 	}
 }
 

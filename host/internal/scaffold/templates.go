@@ -1,0 +1,62 @@
+package scaffold
+
+import (
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/suggest"
+)
+
+// A project is templates/_common/LANG, overlaid with templates/KIND/LANG. File
+// names lose the suffix ".tmpl", which hides them from Go and git, and in their
+// text __KIND__ and __ID__ are replaced.
+//
+//go:embed all:templates
+var templates embed.FS
+
+const (
+	templateRoot = "templates"
+	common       = "_common"
+)
+
+func render(kind, lang, id string) (fileSet, error) {
+	if kinds := choices(templateRoot); !slices.Contains(kinds, kind) {
+		return nil, fmt.Errorf("there is no template for the kind %q%s", kind, suggest.HintOrList(kind, kinds))
+	}
+	if langs := choices(path.Join(templateRoot, kind)); !slices.Contains(langs, lang) {
+		return nil, fmt.Errorf("there is no %s template for the language %q%s", kind, lang, suggest.HintOrList(lang, langs))
+	}
+	files := fileSet{}
+	fill := strings.NewReplacer("__KIND__", kind, "__ID__", id)
+	for _, layer := range []string{common, kind} {
+		root := path.Join(templateRoot, layer, lang)
+		err := fs.WalkDir(templates, root, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := templates.ReadFile(name)
+			files[strings.TrimSuffix(strings.TrimPrefix(name, root+"/"), ".tmpl")] = fill.Replace(string(data))
+			return err
+		})
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // a language need have no common files
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// choices lists the kinds or the languages in a folder of templates.
+func choices(dir string) (names []string) {
+	entries, _ := templates.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != common {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
