@@ -1,8 +1,11 @@
 export CGO_ENABLED ?= 0
 # Without gRPC's debug pages, binaries are a quarter smaller and start sooner.
 BUILDFLAGS = -tags=grpcnotrace -ldflags='-s -w'
+# Example plugins are modules of their own, which ./... does not reach.
+MODULES = . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+in_each_module = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
-.PHONY: build install demo test lint generate bench dist
+.PHONY: build install demo test lint tidy generate bench dist
 
 build: ## write every binary to bin/
 	go build $(BUILDFLAGS) -o bin/ ./cmd/...
@@ -16,11 +19,14 @@ demo: build ## evaluate the example skills
 
 # Tests run binaries that the test cache knows nothing of, hence -count=1.
 test: ## run the tests; TESTFLAGS passes more to go test
-	go test -count=1 -timeout=5m $(TESTFLAGS) ./...
+	$(call in_each_module,go test -count=1 -timeout=5m $(TESTFLAGS) ./...)
 
 lint: ## needs golangci-lint and buf
-	golangci-lint run ./...
+	$(call in_each_module,golangci-lint run ./...)
 	cd proto && buf lint && buf format --diff --exit-code
+
+tidy: ## tidy every module; the examples follow the main module's versions
+	$(call in_each_module,go mod tidy)
 
 generate: ## regenerate proto/; needs buf
 	cd proto && buf generate
