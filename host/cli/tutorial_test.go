@@ -1,0 +1,62 @@
+package cli_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/tenon/tenon/internal/testenv"
+)
+
+// TestTutorial runs the shell blocks of docs/authoring.md as they stand,
+// outside the checkout and without the network.
+func TestTutorial(t *testing.T) {
+	if testing.Short() || runtime.GOOS == "windows" {
+		t.Skip("it compiles a plugin, in a Unix shell")
+	}
+	t.Parallel()
+	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "authoring.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	script := ""
+	for _, rest := range strings.Split(string(page), "```sh\n")[1:] {
+		block, _, _ := strings.Cut(rest, "```")
+		script += block
+	}
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-exc", script)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "CGO_ENABLED=0", "TENON_HOME="+t.TempDir(),
+		"PATH="+testenv.BinDir(t)+string(os.PathListSeparator)+os.Getenv("PATH"))
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	for want, times := range map[string]int{"development build": 1, "granted by --grant": 1, "no-todo 100": 2} {
+		if strings.Count(string(output), want) < times {
+			t.Errorf("want %q %d times in:\n%s", want, times, output)
+		}
+	}
+}
+
+func TestExamplePluginsConform(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles plugins")
+	}
+	t.Parallel()
+	manifests, _ := filepath.Glob(filepath.Join(testenv.Root(), "examples", "*", "plugin.yaml"))
+	if len(manifests) == 0 {
+		t.Fatal("there are no example plugins")
+	}
+	for _, manifest := range manifests {
+		cmd := exec.CommandContext(t.Context(), testenv.Bin(t, "tenon"), "plugin", "test", filepath.Dir(manifest))
+		cmd.Dir = t.TempDir()
+		cmd.Env = append(cmd.Environ(), "TENON_HOME="+t.TempDir())
+		if output, err := cmd.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", manifest, err, output)
+		}
+	}
+}
