@@ -1,0 +1,80 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+// pipeGrace is how long a child that outlives the program may hold its pipes.
+const pipeGrace = time.Second
+
+// run returns what the program printed, which it also emits as it comes.
+//
+// The program stays in the plugin's process group, so that it cannot outlive
+// the plugin. That rules out killing it by group; see family.
+func run(ctx context.Context, args []string, input string, emit func(string)) (string, error) {
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	out := newOutput(stop)
+	cmd := exec.CommandContext(running, args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(input), writer(out.addReply), writer(out.addDiagnostics)
+	cmd.WaitDelay = pipeGrace
+	kin := newFamily()
+	cmd.Cancel = func() error { return kin.kill(cmd.Process) }
+	if err := kin.start(cmd); err != nil {
+		return "", startError(ctx, args[0], err)
+	}
+
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	for {
+		select {
+		case <-out.changed:
+			emit(out.news())
+		case err := <-exited:
+			emit(out.news())
+			return string(out.reply), exitError(ctx, args[0], err, out)
+		}
+	}
+}
+
+func startError(ctx context.Context, program string, err error) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, fs.ErrPermission):
+		return setupf("cannot run %s: %v; check that it is executable, and listed under grant.programs of llm/command in tenon.yaml", program, err)
+	}
+	return setupf("cannot run %s: %v; install it, or correct options.commands of llm/command in tenon.yaml", program, err)
+}
+
+func exitError(ctx context.Context, program string, err error, out *output) error {
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case out.overflowed:
+		return &llm.Error{Kind: llm.CutShort, Message: fmt.Sprintf(
+			"%s was stopped after printing %s; make it print the reply and nothing else", program, text.Size(maxReply))}
+	case err == nil, errors.Is(err, exec.ErrWaitDelay):
+		return nil
+	}
+	failure := &llm.Error{Kind: llm.Other, Message: fmt.Sprintf("%s failed with %v", program, err)}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		failure.Code = "exit_" + strconv.Itoa(exit.ExitCode())
+	}
+	if said := strings.TrimSpace(strings.ToValidUTF8(string(out.diagnostics), "")); said != "" {
+		failure.Message += "; its standard error ends:\n" + said
+	} else {
+		failure.Message += " and nothing on standard error; run it by hand to see why"
+	}
+	return failure
+}
