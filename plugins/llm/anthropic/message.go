@@ -1,0 +1,121 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+// A message is the vendor's answer, or as much of it as has arrived.
+type message struct {
+	Type       string  `json:"type"`
+	Content    []block `json:"content"`
+	StopReason string  `json:"stop_reason"`
+	Usage      usage   `json:"usage"`
+}
+
+type usage struct {
+	Input         int `json:"input_tokens"`
+	Output        int `json:"output_tokens"`
+	CacheRead     int `json:"cache_read_input_tokens"`
+	CacheCreation int `json:"cache_creation_input_tokens"`
+	ServerToolUse struct {
+		Searches int `json:"web_search_requests"`
+		Fetches  int `json:"web_fetch_requests"`
+	} `json:"server_tool_use"`
+}
+
+func (m *message) readWhole(resp *http.Response, emit func(string)) error {
+	body, err := io.ReadAll(resp.Body)
+	if err == nil {
+		err = json.Unmarshal(body, m)
+	}
+	switch {
+	case err != nil:
+		return api.CutShort(err)
+	case m.Type == "error":
+		return api.Failure(resp.StatusCode, resp.Header, body)
+	case m.StopReason == "":
+		return api.CutShort(errors.New("it is not a finished message"))
+	}
+	emit(m.text())
+	return nil
+}
+
+func (m *message) text() string {
+	var text strings.Builder
+	for _, b := range m.Content {
+		if b.Type == "text" {
+			text.WriteString(b.Text)
+		}
+	}
+	return text.String()
+}
+
+// reply translates the message, given the pages that earlier turns fetched.
+func (m *message) reply(pages []page) llm.Reply {
+	reply := llm.Reply{
+		Text:       m.text(),
+		StopReason: stopReason(m.StopReason),
+		Usage: llm.Usage{
+			InputTokens:        m.Usage.Input,
+			OutputTokens:       m.Usage.Output,
+			CacheTokens:        m.Usage.CacheRead + m.Usage.CacheCreation,
+			ServerToolRequests: m.Usage.ServerToolUse.Searches + m.Usage.ServerToolUse.Fetches,
+		},
+	}
+	for _, b := range m.Content {
+		if b.Type == "tool_use" {
+			reply.ToolCalls = append(reply.ToolCalls, llm.ToolCall{ID: b.ID, Name: b.Name, Arguments: jsonOr(b.Input, "{}")})
+		}
+		for _, c := range b.Citations {
+			if url := c.resolve(pages); url != "" {
+				reply.Citations = append(reply.Citations, llm.Citation{URL: url, Title: cmp.Or(c.Title, c.DocumentTitle), CitedText: c.CitedText})
+			}
+		}
+		// A call counts where its result is, which after a pause is the next response.
+		if result, ok := b.serverResult(); ok {
+			reply.ServerToolCalls = append(reply.ServerToolCalls, llm.ServerToolCall{Provider: api.Name, Tool: result.tool, Error: result.failure})
+			pages = append(pages, result.pages...)
+			for _, url := range result.urls {
+				if !slices.Contains(reply.Sources, url) {
+					reply.Sources = append(reply.Sources, url)
+				}
+			}
+		}
+	}
+	return reply
+}
+
+func (m *message) opaque() *llm.Opaque {
+	data := []byte{'['}
+	for i, b := range m.Content {
+		if i > 0 {
+			data = append(data, ',')
+		}
+		data = append(data, b.raw...)
+	}
+	return &llm.Opaque{Vendor: api.Name, Data: append(data, ']')}
+}
+
+func stopReason(reason string) llm.StopReason {
+	switch reason {
+	case "":
+		return ""
+	case "max_tokens", "model_context_window_exceeded":
+		return llm.MaxTokens
+	case "tool_use":
+		return llm.ToolUse
+	case "pause_turn":
+		return llm.PauseTurn
+	case "refusal":
+		return llm.Refusal
+	}
+	return llm.EndTurn
+}

@@ -1,0 +1,99 @@
+package anthropic
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/anthropics/anthropic-sdk-go/v2/packages/ssestream"
+
+	"github.com/tenon/tenon/plugins/llm/internal/remote"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+type event struct {
+	Type    string   `json:"type"`
+	Index   int      `json:"index"`
+	Block   block    `json:"content_block"`
+	Delta   delta    `json:"delta"`
+	Message *message `json:"message"`
+	Usage   *usage   `json:"usage"`
+}
+
+type delta struct {
+	Type        string          `json:"type"`
+	Text        string          `json:"text"`
+	Thinking    string          `json:"thinking"`
+	Signature   string          `json:"signature"`
+	PartialJSON string          `json:"partial_json"`
+	Citation    json.RawMessage `json:"citation"`
+	StopReason  string          `json:"stop_reason"`
+}
+
+// readStream fills in the message from events, as far as they go.
+func (m *message) readStream(resp *http.Response, emit func(string)) error {
+	drafts, err := m.readEvents(resp, emit)
+	// A call that a limit or a refusal cut off cannot be run or sent back.
+	reason := stopReason(m.StopReason)
+	interrupted := reason == llm.MaxTokens || reason == llm.Refusal
+	for _, d := range drafts {
+		switch b, fault := d.finish(); {
+		case fault == nil:
+			m.Content = append(m.Content, b)
+		case err == nil && !interrupted:
+			err = api.CutShort(fault)
+		}
+	}
+	return err
+}
+
+func (m *message) readEvents(resp *http.Response, emit func(string)) (drafts []*draft, err error) {
+	events := ssestream.NewDecoder(resp)
+	for events.Next() {
+		raw := events.Event()
+		if raw.Type == "error" {
+			return drafts, api.Failure(resp.StatusCode, resp.Header, raw.Data)
+		}
+		// Counts are cumulative, so those that an event has replace the last.
+		e := event{Type: raw.Type, Message: m, Usage: &m.Usage}
+		if len(raw.Data) > 0 {
+			if err := json.Unmarshal(raw.Data, &e); err != nil {
+				return drafts, api.CutShort(err)
+			}
+		}
+		text := ""
+		switch e.Type {
+		case "message_start":
+			text = m.text()
+		case "content_block_start":
+			if e.Index != len(m.Content)+len(drafts) || e.Block.Type == "" {
+				return drafts, api.CutShort(fmt.Errorf("content block %d is empty or out of order", e.Index))
+			}
+			drafts = append(drafts, &draft{start: e.Block})
+			if e.Block.Type == "text" {
+				text = e.Block.Text
+			}
+		case "content_block_delta", "content_block_stop":
+			i := e.Index - len(m.Content)
+			if i < 0 || i >= len(drafts) {
+				return drafts, api.CutShort(fmt.Errorf("content block %d was never started", e.Index))
+			}
+			drafts[i].stopped = e.Type == "content_block_stop"
+			text = drafts[i].add(e.Delta)
+		case "message_delta":
+			m.StopReason = cmp.Or(e.Delta.StopReason, m.StopReason)
+		case "message_stop":
+			if m.StopReason == "" {
+				return drafts, api.CutShort(errors.New("it has no stop reason"))
+			}
+			remote.Finish(resp.Body)
+			return drafts, nil
+		case "error":
+			return drafts, api.Failure(resp.StatusCode, resp.Header, raw.Data)
+		}
+		emit(text)
+	}
+	return drafts, api.CutShort(events.Err())
+}
