@@ -3,12 +3,21 @@ package main
 
 import (
 	"github.com/tenon/tenon/internal/heap"
+	"github.com/tenon/tenon/plugins/llm/anthropic"
+	"github.com/tenon/tenon/plugins/llm/command"
+	"github.com/tenon/tenon/plugins/llm/openai"
+	compatible "github.com/tenon/tenon/plugins/llm/openai-compatible"
+	"github.com/tenon/tenon/plugins/llm/openrouter"
 	"github.com/tenon/tenon/sdk"
 )
 
 func main() {
 	heap.Relax()
 	sdk.Serve(
-	// One line for each vendor.
+		anthropic.Plugin(),
+		command.Plugin(),
+		compatible.Plugin(),
+		openai.Plugin(),
+		openrouter.Plugin(),
 	)
 }

@@ -1,0 +1,48 @@
+// Package compatible is the llm vendor for any server that has OpenAI's chat
+// completions, such as llama.cpp, Ollama or vLLM.
+package compatible
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/tenon/tenon/plugins/llm/internal/chatwire"
+	"github.com/tenon/tenon/plugins/llm/internal/openaiapi"
+	"github.com/tenon/tenon/plugins/llm/internal/remote"
+	"github.com/tenon/tenon/sdk"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+const id = "openai-compatible"
+
+//go:embed plugin.yaml
+var manifest []byte
+
+// There is no default address: a prompt meant for a local model must not leave
+// the machine because a setting is missing.
+var endpoint = openaiapi.Endpoint{
+	Vendor:       remote.Vendor{Name: id, KeyVariable: "OPENAI_COMPATIBLE_API_KEY"},
+	KeyOptional:  true,
+	URLVariables: []string{"OPENAI_COMPATIBLE_BASE_URL", "OPENAI_BASE_URL"},
+	Path:         chatwire.Path,
+}
+
+// Plugin returns llm/openai-compatible.
+func Plugin() sdk.Plugin { return llm.Plugin(manifest, vendor{}, llm.Tools, llm.Schema) }
+
+type vendor struct{}
+
+func (vendor) Complete(ctx context.Context, req llm.Request, emit func(string)) (llm.Reply, error) {
+	if req.Web.Enabled() {
+		// Such servers accept a request to search, and answer without searching.
+		return llm.Reply{}, endpoint.Unsupported("has no web access; turn search and fetch off or choose another vendor")
+	}
+	if err := endpoint.CheckWeb(req); err != nil {
+		return llm.Reply{}, err
+	}
+	body, err := chatwire.NewBody(id, req)
+	if err != nil {
+		return llm.Reply{}, err
+	}
+	return endpoint.Post(ctx, req, body, chatwire.NewParser(id, emit), emit)
+}
