@@ -43,20 +43,22 @@ type vendor struct {
 func newVendor() vendor { return vendor{client: sync.OnceValues(newClient)} }
 
 func newClient() (*anthropic.Client, error) {
+	options := []option.RequestOption{
+		option.WithHTTPClient(remote.Client), option.WithMaxRetries(0),
+		option.WithoutOpenTelemetry(), option.WithHeader("anthropic-version", apiVersion),
+	}
 	// An explicit credential keeps the SDK from looking for profiles on disk.
-	var credential option.RequestOption
 	key, err := api.Key()
 	switch token := strings.TrimSpace(os.Getenv("ANTHROPIC_AUTH_TOKEN")); {
 	case err == nil:
-		credential = option.WithAPIKey(key)
+		// The SDK would send the key as a bearer token; apiVersion documents x-api-key.
+		options = append(options, option.WithAPIKey(key), option.WithHeaderDel("authorization"), option.WithHeader("x-api-key", key))
 	case token != "":
-		credential = option.WithAuthToken(token)
+		options = append(options, option.WithAuthToken(token))
 	default:
 		return nil, err
 	}
-	client := anthropic.NewClient(credential, option.WithHTTPClient(remote.Client), option.WithMaxRetries(0),
-		option.WithoutOpenTelemetry(), option.WithHeader("anthropic-version", apiVersion))
-	return &client, nil
+	return new(anthropic.NewClient(options...)), nil
 }
 
 func (v vendor) Complete(ctx context.Context, req llm.Request, emit func(string)) (llm.Reply, error) {

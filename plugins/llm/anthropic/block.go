@@ -73,6 +73,7 @@ type serverResult struct {
 	failure *string
 	urls    []string
 	pages   []page
+	opened  int // the call's place in this response, from 1; 0 if it is in an earlier one
 }
 
 // serverResult reads a result block. Its content is a list for search hits, and

@@ -70,8 +70,13 @@ func (m *message) reply(pages []page) llm.Reply {
 			ServerToolRequests: m.Usage.ServerToolUse.Searches + m.Usage.ServerToolUse.Fetches,
 		},
 	}
-	for _, b := range m.Content {
-		if b.Type == "tool_use" {
+	var results []serverResult
+	opened := map[string]int{}
+	for i, b := range m.Content {
+		switch b.Type {
+		case "server_tool_use":
+			opened[b.ID] = i + 1
+		case "tool_use":
 			reply.ToolCalls = append(reply.ToolCalls, llm.ToolCall{ID: b.ID, Name: b.Name, Arguments: jsonOr(b.Input, "{}")})
 		}
 		for _, c := range b.Citations {
@@ -79,9 +84,9 @@ func (m *message) reply(pages []page) llm.Reply {
 				reply.Citations = append(reply.Citations, llm.Citation{URL: url, Title: cmp.Or(c.Title, c.DocumentTitle), CitedText: c.CitedText})
 			}
 		}
-		// A call counts where its result is, which after a pause is the next response.
 		if result, ok := b.serverResult(); ok {
-			reply.ServerToolCalls = append(reply.ServerToolCalls, llm.ServerToolCall{Provider: api.Name, Tool: result.tool, Error: result.failure})
+			result.opened = opened[b.ToolUseID]
+			results = append(results, result)
 			pages = append(pages, result.pages...)
 			for _, url := range result.urls {
 				if !slices.Contains(reply.Sources, url) {
@@ -89,6 +94,12 @@ func (m *message) reply(pages []page) llm.Reply {
 				}
 			}
 		}
+	}
+	// A call counts where its result is, which after a pause is the next response.
+	// Nested calls end in another order than they began.
+	slices.SortStableFunc(results, func(a, b serverResult) int { return a.opened - b.opened })
+	for _, result := range results {
+		reply.ServerToolCalls = append(reply.ServerToolCalls, llm.ServerToolCall{Provider: api.Name, Tool: result.tool, Error: result.failure})
 	}
 	return reply
 }
