@@ -85,7 +85,9 @@ func (h *Host) Eval(ctx context.Context, req EvalRequest) (*EvalReport, error) {
 			return nil
 		}
 	}
+	ctx, run := h.chat.Begin(ctx, "eval")
 	report.Summary, err = skills.Run(ctx, found.Targets, providers, hooks)
+	run.End(err)
 	return report, err
 }
 

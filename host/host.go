@@ -5,12 +5,19 @@
 package host
 
 import (
+	"errors"
+	"sync"
+
 	"github.com/hashicorp/go-hclog"
+	"google.golang.org/grpc"
 
 	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/ledger"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/versions"
+	"github.com/tenon/tenon/sdk/llm"
 )
 
 // Errors to test for with errors.Is.
@@ -50,21 +57,39 @@ type Options struct {
 	// Download gets the progress, in bytes, of fetching a locked plugin that
 	// the store lacks. It may be called concurrently.
 	Download func(plugin string, done, total int64)
+	// Models adjusts calls to models.
+	Models ModelOptions
 }
 
 // A Host resolves plugins and runs them.
 type Host struct {
 	catalog *catalog.Catalog
+	ledger  *ledger.Ledger
+	chat    *chat.Engine
+	vendors sync.Map // *vendor, by model settings
 }
 
 // Open reads the project file and the lock, if there are any. It starts no plugin.
 func Open(opts Options) (*Host, error) {
-	c, err := catalog.Open(catalog.Config(opts))
+	h := &Host{ledger: ledger.New(catalog.LedgerPath(opts.Home))}
+	var err error
+	h.catalog, err = catalog.Open(catalog.Config{
+		Dir: opts.Dir, Locked: opts.Locked, Sandbox: opts.Sandbox, BundledDir: opts.BundledDir, Home: opts.Home,
+		Logger: opts.Logger, Warn: opts.Warn, Download: opts.Download,
+		Services: map[string]func(grpc.ServiceRegistrar){
+			llm.Kind: func(r grpc.ServiceRegistrar) { llm.Service(h.chat.Service())(r) },
+		},
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Host{catalog: c}, nil
+	if h.chat, err = h.newChat(opts.Models); err != nil {
+		return nil, errors.Join(err, h.Close())
+	}
+	return h, nil
 }
 
 // Close stops every plugin and removes its files. Calls in flight fail.
-func (h *Host) Close() error { return h.catalog.Close() }
+func (h *Host) Close() error { return errors.Join(h.catalog.Close(), h.ledger.Close()) }
+
+func init() { catalog.Of = func(h any) *catalog.Catalog { return h.(*Host).catalog } }

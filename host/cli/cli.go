@@ -72,6 +72,7 @@ type app struct {
 	locked   bool
 	sandbox  string
 	logLevel string
+	models   host.ModelOptions
 }
 
 // conclude reports a command's error, and chooses the exit code.
@@ -94,7 +95,8 @@ func (a *app) conclude(err, stopped error) exitCode {
 }
 
 func (a *app) rootCommand() *cobra.Command {
-	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling", a.evalCommand(), a.initCommand(), a.pluginCommand())
+	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling",
+		a.evalCommand(), a.askCommand(), a.runsCommand(), a.initCommand(), a.pluginCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -140,7 +142,7 @@ func arguments(least, most int) cobra.PositionalArgs {
 }
 
 func (a *app) options() (host.Options, error) {
-	opts := host.Options{Locked: a.locked, Sandbox: a.sandbox, Warn: a.status.Warn, Download: a.status.Downloads()}
+	opts := host.Options{Locked: a.locked, Sandbox: a.sandbox, Models: a.models, Warn: a.status.Warn, Download: a.status.Downloads()}
 	switch level := hclog.LevelFromString(a.logLevel); level {
 	case hclog.NoLevel:
 		return opts, fmt.Errorf("unknown log level %q; use trace, debug, info, warn, error or off", a.logLevel)
@@ -153,29 +155,25 @@ func (a *app) options() (host.Options, error) {
 
 // withHost runs a job on a host that is closed afterwards.
 func (a *app) withHost(job func(*host.Host) error) error {
-	return with(a, host.Open, job)
-}
-
-// withCatalog is withHost for the commands that manage plugins.
-func (a *app) withCatalog(job func(*catalog.Catalog) error) error {
-	return with(a, func(opts host.Options) (*catalog.Catalog, error) { return catalog.Open(catalog.Config(opts)) }, job)
-}
-
-func with[T io.Closer](a *app, open func(host.Options) (T, error), job func(T) error) error {
 	opts, err := a.options()
 	if err != nil {
 		return err
 	}
-	opened, err := open(opts)
+	h, err := host.Open(opts)
 	if err != nil {
 		return err
 	}
 	defer func() {
-		if err := opened.Close(); err != nil {
+		if err := h.Close(); err != nil {
 			a.status.Warn(err.Error())
 		}
 	}()
-	return job(opened)
+	return job(h)
+}
+
+// withCatalog is withHost for the commands that manage plugins.
+func (a *app) withCatalog(job func(*catalog.Catalog) error) error {
+	return a.withHost(func(h *host.Host) error { return job(catalog.Of(h)) })
 }
 
 // print writes a result as JSON, or else as the text that render makes.

@@ -35,6 +35,7 @@ provider failed to give a result.`,
 	flags.DurationVar(&req.Timeout, "timeout", 0, "time that a provider gets for each skill, such as 500ms or 2m; 0 is no limit (default 30s)")
 	format := flags.String("format", "text", "how to print the report: "+strings.Join(report.Formats(), ", "))
 	flags.BoolVarP(&opts.Verbose, "verbose", "v", false, "show suggestions for skills that pass, too")
+	a.modelFlags(cmd)
 	asJSON := jsonFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {

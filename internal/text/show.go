@@ -10,17 +10,22 @@ import (
 
 // Line returns s with every character that could drive a terminal, reorder
 // its text or start a new line replaced by a visible escape.
-func Line(s string) string { return escape(s, "") }
+func Line(s string) string { return escape(s, "", reordering) }
 
 // Block is like Line but keeps line feeds and tabs.
-func Block(s string) string { return escape(s, "\n\t") }
+func Block(s string) string { return escape(s, "\n\t", reordering) }
 
-func escape(s, keep string) string {
+// Prose is like Block but escapes control characters alone.
+func Prose(s string) string { return escape(s, "\n\t", nil) }
+
+var reordering = []*unicode.RangeTable{unicode.Bidi_Control, unicode.Zl, unicode.Zp}
+
+func escape(s, keep string, also []*unicode.RangeTable) string {
 	unsafe := func(r rune) bool {
 		if r >= ' ' && r <= '~' || strings.ContainsRune(keep, r) {
 			return false
 		}
-		return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+		return unicode.IsControl(r) || unicode.In(r, also...)
 	}
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
 		return s

@@ -90,8 +90,10 @@ type Message struct {
 // signatures, encrypted results, calls that it has yet to finish.
 type Opaque struct {
 	// Vendor is the id of the plugin that made it.
-	Vendor string          `json:"vendor"`
-	Data   json.RawMessage `json:"data"`
+	Vendor string `json:"vendor"`
+	// Data must be a JSON array if the vendor ever pauses, so that the host can
+	// join the parts of a turn.
+	Data json.RawMessage `json:"data"`
 }
 
 // A Tool is a function that the caller runs when the model asks.

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
+	"google.golang.org/grpc"
 
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/kernel/sandbox"
@@ -19,12 +20,13 @@ import (
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/store"
 	"github.com/tenon/tenon/sdk/eval"
+	"github.com/tenon/tenon/sdk/llm"
 )
 
 // Kinds lists the kinds of plugin that this host drives.
-var Kinds = []string{eval.Kind}
+var Kinds = []string{eval.Kind, llm.Kind}
 
-// Config configures a Catalog. It mirrors host.Options, which documents it.
+// Config configures a Catalog. host.Options documents most of it.
 type Config struct {
 	Dir        string
 	Locked     bool
@@ -34,6 +36,7 @@ type Config struct {
 	Logger     hclog.Logger
 	Warn       func(string)
 	Download   func(plugin string, done, total int64)
+	Services   map[string]func(grpc.ServiceRegistrar)
 }
 
 // A Catalog resolves plugins, and owns the kernel that runs them. Resolving is
@@ -81,7 +84,10 @@ func Open(config Config) (*Catalog, error) {
 		return nil, err
 	}
 	c.store = store.Open(c.home.store)
-	c.Kernel = kernel.New(kernel.Config{BundledDir: bundledDir, CacheDir: c.home.cache, Sandbox: c.Sandbox, Logger: config.Logger})
+	c.Kernel = kernel.New(kernel.Config{
+		BundledDir: bundledDir, CacheDir: c.home.cache, Sandbox: c.Sandbox,
+		Services: config.Services, Logger: config.Logger,
+	})
 	return c, nil
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 )
 
 // A home is where per-user state lives. Its folders are empty where the user
@@ -28,4 +29,24 @@ func findHome(dir string) home {
 		dir = abs
 	}
 	return home{cache: filepath.Join(dir, "cache"), store: filepath.Join(dir, "store")}
+}
+
+// LedgerPath returns where the ledger is kept, or "" if the user has no home.
+// Unlike the store it cannot be fetched again, so it stays out of the cache.
+func LedgerPath(dir string) string {
+	const name = "ledger.db"
+	if dir = cmp.Or(dir, os.Getenv("TENON_HOME")); dir != "" {
+		return filepath.Join(filepath.Dir(findHome(dir).cache), name)
+	}
+	state, err := os.UserConfigDir()
+	if runtime.GOOS != "darwin" && runtime.GOOS != "windows" {
+		if state = os.Getenv("XDG_STATE_HOME"); !filepath.IsAbs(state) {
+			state, err = os.UserHomeDir()
+			state = filepath.Join(state, ".local", "state")
+		}
+	}
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(state, "tenon", name)
 }

@@ -30,7 +30,10 @@ func (k *Kernel) Start(ctx context.Context, p Plugin) (*Process, error) {
 	if err != nil {
 		return nil, fault.External(err)
 	}
-	proc := &Process{plugin: p, kernel: k, token: rand.Text(), logger: k.config.Logger.Named(p.Manifest.String()), gone: make(chan struct{})}
+	proc := &Process{
+		plugin: p, kernel: k, token: rand.Text(), redact: redactor(p.Grants.Env),
+		logger: k.config.Logger.Named(p.Manifest.String()), gone: make(chan struct{}),
+	}
 	tooSlow := fmt.Errorf("it was not ready within %s; a plugin must call Serve before any slow work", k.config.StartTimeout)
 	bounded, cancel := k.bound(ctx, tooSlow)
 	defer cancel()
@@ -125,7 +128,7 @@ func (p *Process) spawn(handshakeEnv []string) error {
 	if err != nil {
 		return err
 	}
-	p.runner = newRunner(c, p.dir, p.logger)
+	p.runner = newRunner(c, p.dir, p.logger, p.redact)
 	return nil
 }
 

@@ -15,12 +15,13 @@ import (
 
 // relay reads a plugin's output to its end, copying it to raw and logging each
 // line. A line longer than the reader's buffer is logged in pieces.
-func relay(r *bufio.Reader, raw io.Writer, logger hclog.Logger) {
+func relay(r *bufio.Reader, raw io.Writer, logger hclog.Logger, redact func(string) string) {
 	for {
-		line, err := r.ReadSlice('\n')
-		_, _ = raw.Write(line)
+		slice, err := r.ReadSlice('\n')
+		line := redact(string(slice))
+		_, _ = io.WriteString(raw, line)
 		if len(line) > 0 && logger.IsError() {
-			logLine(logger, strings.TrimRight(string(line), "\r\n"))
+			logLine(logger, strings.TrimRight(line, "\r\n"))
 		}
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
 			return

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/wire"
+	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
 )
 
 // exitNotice is how long a broken connection may precede the exit behind it.
@@ -26,6 +27,7 @@ type Process struct {
 	kernel    *Kernel
 	slot      *slot // nil for a process that is not shared
 	logger    hclog.Logger
+	redact    func(string) string
 	token     string
 	dir       string
 	runner    *runner
@@ -74,6 +76,19 @@ func (p *Process) Kill() {
 	p.runner.kill()
 	<-p.gone
 }
+
+// KillIfFrozen kills a process that does not even answer who it is, so that the
+// next caller gets a new one.
+func (p *Process) KillIfFrozen() {
+	ctx, cancel := context.WithTimeout(context.Background(), exitNotice)
+	defer cancel()
+	if _, err := pluginv1.NewPluginServiceClient(p.conn).Describe(ctx, &pluginv1.DescribeRequest{}); err != nil && p.plugin.Attach == nil {
+		p.Kill()
+	}
+}
+
+// Redact hides the plugin's keys in a message.
+func (p *Process) Redact(message string) string { return p.redact(message) }
 
 // Excuse says that the process's end was caused by one input and has been
 // dealt with, so that replacing it costs no restart.

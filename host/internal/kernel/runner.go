@@ -31,13 +31,13 @@ type runner struct {
 	firstLineRead chan struct{}
 }
 
-func newRunner(c *child, dir string, logger hclog.Logger) *runner {
+func newRunner(c *child, dir string, logger hclog.Logger, redact func(string) string) *runner {
 	r := &runner{child: c, dir: dir, tail: new(tail), firstLineRead: make(chan struct{})}
 	var w *io.PipeWriter
 	r.handshake, w = io.Pipe()
 	r.reading.Go(func() {
 		defer c.stderr.Close()
-		relay(bufio.NewReaderSize(c.stderr, 32<<10), r.tail, logger)
+		relay(bufio.NewReaderSize(c.stderr, 32<<10), r.tail, logger, redact)
 	})
 	r.reading.Go(func() {
 		defer c.stdout.Close()
@@ -48,7 +48,7 @@ func newRunner(c *child, dir string, logger hclog.Logger) *runner {
 		// go-plugin gets this line alone: it would stop reading at a long one.
 		_, _ = io.WriteString(w, r.firstLine+"\n")
 		_ = w.Close()
-		relay(stdout, io.Discard, logger)
+		relay(stdout, io.Discard, logger, redact)
 	})
 	return r
 }

@@ -16,8 +16,10 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/registry/grants"
+	"github.com/tenon/tenon/host/internal/web"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/internal/yamldoc"
@@ -43,6 +45,11 @@ type Project struct {
 	Sandbox sandbox.Mode
 	// Ceiling, if not nil, lists all that any plugin may be given.
 	Ceiling *grants.Set
+	// Models holds the aliases and the tiers.
+	Models map[string]chat.Model
+	Chat   chat.Limits
+	// Network is nil if the file has no policy.
+	Network *web.Policy
 
 	doc *yamldoc.Document
 }
@@ -55,6 +62,10 @@ type file struct {
 	Overrides map[string]string       `yaml:"overrides"`
 	Sandbox   *string                 `yaml:"sandbox"`
 	Ceiling   *grants.Set             `yaml:"ceiling"`
+	Models    map[string]*modelEntry  `yaml:"models"`
+	Tiers     map[string]string       `yaml:"tiers"`
+	Chat      chatSection             `yaml:"chat"`
+	Network   networkSection          `yaml:"network"`
 }
 
 // Find reads the project file in dir or the nearest folder above it. It returns
@@ -109,6 +120,7 @@ func Parse(path string, data []byte) (*Project, error) {
 	p.Eval = c.eval(written.Eval, p.Plugins)
 	p.Overrides = c.overrides(written.Overrides, p.Dir)
 	p.Sandbox, p.Ceiling = c.sandbox(written.Sandbox), c.ceiling(written.Ceiling)
+	p.Models, p.Chat, p.Network = c.models(written.Models, written.Tiers), c.chat(written.Chat), c.network(written.Network)
 	if err := c.err(); err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ const (
 // A Printer writes text for people.
 type Printer struct {
 	*bufio.Writer
-	color bool
+	terminal, color bool
 }
 
 // NewPrinter returns a printer that uses colour if w is a terminal and the
@@ -41,7 +41,7 @@ type Printer struct {
 func NewPrinter(w io.Writer) *Printer {
 	// The old Windows console would show the escapes.
 	capable := os.Getenv("TERM") != "dumb" && (runtime.GOOS != "windows" || os.Getenv("WT_SESSION") != "")
-	return &Printer{Writer: bufio.NewWriterSize(w, 64<<10), color: IsTerminal(w) && capable && os.Getenv("NO_COLOR") == ""}
+	return &Printer{Writer: bufio.NewWriterSize(w, 64<<10), terminal: IsTerminal(w), color: IsTerminal(w) && capable && os.Getenv("NO_COLOR") == ""}
 }
 
 // Into returns a printer for text that will be copied to p later.
@@ -61,6 +61,15 @@ func (p *Printer) Print(style Style, s string) {
 		s = "\x1b[" + string(style) + "m" + s + "\x1b[0m"
 	}
 	_, _ = p.WriteString(s) // Flush reports
+}
+
+// Prose writes a piece of a longer text, line ends and all. Off a terminal, the
+// marks that right-to-left languages need are left alone.
+func (p *Printer) Prose(s string) {
+	if s = strings.ReplaceAll(s, "\r", ""); p.terminal {
+		s = text.Block(s)
+	}
+	_, _ = p.WriteString(text.Prose(s)) // Flush reports
 }
 
 // Linef ends the current line with formatted text.

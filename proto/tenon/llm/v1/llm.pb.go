@@ -381,6 +381,7 @@ func (x *Message) GetOpaque() *Opaque {
 }
 
 // Opaque is a turn in a vendor's own form, which goes back to it unchanged.
+// A vendor that pauses makes it a JSON array, so that the host can join parts.
 type Opaque struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Vendor        string                 `protobuf:"bytes,1,opt,name=vendor,proto3" json:"vendor,omitempty"`

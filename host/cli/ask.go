@@ -1,0 +1,183 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/host"
+	"github.com/tenon/tenon/host/internal/term"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+const maxInput = 32 << 20
+
+type askResult struct {
+	llm.Reply
+	OutOfBounds []string `json:"out_of_bounds"`
+	// Error is present only if the call failed; the rest is then what came before.
+	Error *llm.Error `json:"error,omitempty"`
+}
+
+func (a *app) askCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ask [PROMPT]",
+		Short: "Ask a model, with web access only as far as you allow",
+		Long:  "Ask a model. Piped input follows the prompt, or is the prompt.",
+		Example: `  git diff | tenon ask 'Write a commit message' --model anthropic:claude-sonnet-4-5
+  tenon ask 'What is new in Go?' --model openai:gpt-5 --search --allow go.dev --max-uses 3
+  tenon ask Hello --model openai-compatible:qwen3 --base-url http://localhost:8080/v1`,
+	}
+	var req host.AskRequest
+	flags := cmd.Flags()
+	a.modelFlags(cmd)
+	flags.StringVar(&req.BaseURL, "base-url", "", "the vendor's `URL`, as its SDK takes it")
+	system := flags.String("system", "", "a system message")
+	flags.IntVar(&req.MaxTokens, "max-tokens", 0, "the longest reply, in tokens")
+	temperature := flags.Float64("temperature", 0, "the sampling temperature")
+	noStream := flags.Bool("no-stream", false, "ask for the reply in one piece")
+	schemaFile := flags.String("schema", "", "`FILE` with a JSON Schema that the reply must follow")
+	flags.BoolVar(&req.Web.Search, "search", false, "let the vendor search the web")
+	flags.BoolVar(&req.Web.Fetch, "fetch", false, "let the vendor fetch pages")
+	flags.IntVar(&req.Web.MaxUses, "max-uses", 0, "at most `N` searches and fetches together")
+	flags.StringArrayVar(&req.Web.Allow, "allow", nil, "reach only this `HOST` and its subdomains; repeatable")
+	flags.StringArrayVar(&req.Web.Block, "block", nil, "never reach this `HOST` or its subdomains; repeatable")
+	asJSON := jsonFlag(cmd)
+
+	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		if flags.Changed("max-uses") && req.Web.MaxUses < 1 {
+			return errors.New("--max-uses must be 1 or more; for no web access, leave out --search and --fetch")
+		}
+		if !req.Web.Enabled() && len(req.Web.Allow)+len(req.Web.Block)+req.Web.MaxUses > 0 {
+			a.status.Warn("web access is off without --search or --fetch")
+		}
+		if flags.Changed("temperature") {
+			req.Temperature = temperature
+		}
+		if *schemaFile != "" {
+			schema, _, err := text.ReadText(*schemaFile, maxInput)
+			if err != nil || strings.TrimSpace(schema) == "" {
+				return fmt.Errorf("--schema %s: %w", *schemaFile, cmp.Or(text.Cause(err), errors.New("the file is empty")))
+			}
+			req.Schema = []byte(schema)
+		}
+		prompt, err := a.prompt(strings.Join(words, " "))
+		if err != nil {
+			return err
+		}
+		if *system != "" {
+			req.Messages = append(req.Messages, llm.Message{Role: llm.System, Text: *system})
+		}
+		req.Messages, req.Stream = append(req.Messages, llm.Message{Role: llm.User, Text: prompt}), !*noStream
+		return a.withHost(func(h *host.Host) error { return a.ask(cmd, h, req, *asJSON) })
+	}
+	return cmd
+}
+
+// modelFlags adds what every command that uses a model takes.
+func (a *app) modelFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVarP(&a.models.Default, "model", "m", "", "the `MODEL`: VENDOR:NAME or an alias (default: $TENON_MODEL, or models.default in tenon.yaml)")
+	flags.StringVar(&a.models.Record, "record", "", "save every model call in `DIR` (or set TENON_RECORD)")
+	flags.StringVar(&a.models.Replay, "replay", "", "answer model calls from `DIR`, without a vendor (or set TENON_REPLAY)")
+	flags.BoolVar(&a.models.StoreText, "store-text", false, "keep prompts and replies in the ledger")
+}
+
+// prompt joins the argument and any piped input.
+func (a *app) prompt(argument string) (string, error) {
+	parts := []string{argument}
+	piped := !term.IsTerminal(a.stdin)
+	// Beside an argument, a socket is more likely a supervisor's than a source of input.
+	if f, ok := a.stdin.(*os.File); ok && argument != "" {
+		info, err := f.Stat()
+		piped = err == nil && (info.Mode().IsRegular() || info.Mode()&fs.ModeNamedPipe != 0)
+	}
+	if piped {
+		data, err := io.ReadAll(io.LimitReader(a.stdin, maxInput+1))
+		if len(data) > maxInput {
+			err = fmt.Errorf("it is over the limit of %s", text.Size(maxInput))
+		}
+		var input string
+		if err == nil {
+			input, _, err = text.Decode(data)
+		}
+		if err != nil {
+			return "", fmt.Errorf("standard input: %w", err)
+		}
+		parts = append(parts, input)
+	}
+	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" })
+	if len(parts) == 0 {
+		return "", errors.New("there is no prompt; give one as an argument, or pipe it in")
+	}
+	return strings.Join(parts, "\n\n"), nil
+}
+
+func (a *app) ask(cmd *cobra.Command, h *host.Host, req host.AskRequest, asJSON bool) error {
+	term.OnHangup(a.stdout, func() { a.stop(syscall.EPIPE) })
+	result := askResult{OutOfBounds: []string{}}
+	req.OnOutOfBounds = func(url string) { result.OutOfBounds = append(result.OutOfBounds, url) }
+	p := term.NewPrinter(a.stdout)
+	if !asJSON {
+		req.OnText = func(piece string) {
+			p.Prose(piece)
+			if err := p.Flush(); err != nil {
+				a.stop(err)
+			}
+		}
+	}
+	var err error
+	result.Reply, err = h.Ask(cmd.Context(), req)
+	result.Opaque = nil
+	if asJSON {
+		if result.Error, _ = errors.AsType[*llm.Error](err); err != nil && (result.Error == nil || !errors.Is(err, host.ErrExternal)) {
+			return err
+		}
+		return cmp.Or(err, term.WriteJSON(a.stdout, result))
+	}
+	if result.Text != "" && !strings.HasSuffix(result.Text, "\n") {
+		p.EndLine()
+	}
+	if len(req.Schema) == 0 { // or the output would no longer be JSON
+		printCitations(p, result.Citations)
+	}
+	err = cmp.Or(err, p.Flush())
+	a.warnOfShortfalls(result.Reply)
+	return err
+}
+
+func printCitations(p *term.Printer, citations []llm.Citation) {
+	for i, c := range citations {
+		if i == 0 {
+			p.EndLine()
+		}
+		p.Print(term.Faint, fmt.Sprintf("[%d] ", i+1))
+		if c.Title != nil && *c.Title != "" {
+			p.Print(term.Plain, *c.Title+" ")
+		}
+		p.Linef("%s", c.URL)
+	}
+}
+
+func (a *app) warnOfShortfalls(reply llm.Reply) {
+	for _, call := range reply.ServerToolCalls {
+		if call.Error != nil {
+			a.status.Warn(fmt.Sprintf("a %s failed with %s, so the reply was written without it", call.Tool, *call.Error))
+		}
+	}
+	switch reply.StopReason {
+	case llm.MaxTokens:
+		a.status.Warn("the reply was cut off at its limit on tokens; raise --max-tokens")
+	case llm.Refusal:
+		a.status.Warn("the model declined to answer")
+	}
+}

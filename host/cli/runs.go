@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/ledger"
+	"github.com/tenon/tenon/host/internal/term"
+)
+
+func (a *app) runsCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "runs [ID]",
+		Short:   "List the runs that called a model, or show one",
+		Example: "  tenon runs\n  tenon runs 12 --json",
+		Args:    arguments(0, 1),
+	}
+	limit := cmd.Flags().Uint16("limit", 20, "list the latest `N`")
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		l := ledger.New(catalog.LedgerPath(""))
+		defer l.Close()
+		if len(args) == 0 {
+			runs, err := l.Runs(int(*limit))
+			if err != nil {
+				return err
+			}
+			return a.print(*asJSON, runs, func(p *term.Printer) { printRuns(p, runs...) })
+		}
+		id, err := strconv.ParseInt(args[0], 10, 64)
+		if err != nil {
+			return fmt.Errorf(`%q is not a run's number; "tenon runs" lists them`, args[0])
+		}
+		detail, err := l.Detail(id)
+		if err != nil {
+			return err
+		}
+		return a.print(*asJSON, detail, func(p *term.Printer) {
+			printRuns(p, detail.Run)
+			for _, step := range detail.Steps {
+				printStep(p, step)
+			}
+		})
+	}
+	return cmd
+}
+
+func printRuns(p *term.Printer, runs ...ledger.Run) {
+	rows := [][]string{{"ID", "STARTED", "COMMAND", "STATUS", "CALLS", "IN", "OUT", "MODELS"}}
+	for _, r := range runs {
+		rows = append(rows, []string{
+			fmt.Sprint(r.ID), r.StartedAt.Local().Format(time.DateTime), r.Command, r.Status, fmt.Sprint(r.Calls),
+			fmt.Sprint(r.Usage.InputTokens + r.Usage.CacheTokens), fmt.Sprint(r.Usage.OutputTokens), strings.Join(r.Models, ", "),
+		})
+	}
+	p.Table(true, rows)
+}
+
+func printStep(p *term.Printer, s ledger.Step) {
+	p.EndLine()
+	p.Print(term.Strong, fmt.Sprintf("step %d: %s", s.Step, s.Model))
+	if s.Replayed {
+		s.Plugin += ", replayed"
+	}
+	p.Linef(" (%s), %d ms, %d tokens in, %d out: %s",
+		s.Plugin, s.DurationMS, s.Usage.InputTokens+s.Usage.CacheTokens, s.Usage.OutputTokens, *cmp.Or(s.Error, &s.StopReason))
+	for _, call := range s.ServerToolCalls {
+		p.Linef("  %s: %s", call.Tool, *cmp.Or(call.Error, new("ok")))
+	}
+	for _, citation := range s.Citations {
+		p.Linef("  cites %s", citation.URL)
+	}
+	if s.Reply != nil {
+		p.Linef("  messages: %s", s.Messages)
+		p.Linef("  reply: %s", *s.Reply)
+	}
+}

@@ -1,0 +1,209 @@
+package chat
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+const (
+	maxContinuations = 8
+	firstBackoff     = 500 * time.Millisecond
+	// maxRetryWait is the longest wait before a retry. A vendor that asks for
+	// more gets no retry.
+	maxRetryWait = time.Minute
+)
+
+// converse takes a call through its retries and continuations.
+func (c *call) converse(ctx context.Context) (total llm.Reply, err error) {
+	req := c.req
+	var turns []llm.Message // the assistant's, so far
+	for retries := 0; ; {
+		if err := c.allot(&req, total); err != nil {
+			return total, err
+		}
+		reply, shown, err := c.request(ctx, req)
+		c.run.spend(reply.Usage)
+		wait, again := c.retryAfter(err, retries)
+		if again && !shown {
+			retries++
+			// A failed request is paid for too, and its searches count.
+			total = join(total, llm.Reply{Usage: reply.Usage, ServerToolCalls: reply.ServerToolCalls})
+			c.config.Warn(fmt.Sprintf("%s: %v; trying again in %s", c.model, err, wait.Round(time.Millisecond)))
+			if err := sleep(ctx, wait); err != nil {
+				return total, err
+			}
+			continue
+		}
+		total, turns = join(total, reply), append(turns, reply.Message())
+		if err != nil || reply.StopReason != llm.PauseTurn {
+			total.Opaque = joinOpaque(turns)
+			return total, err
+		}
+		if len(turns) > maxContinuations {
+			return total, &llm.Error{Kind: llm.Budget, Message: fmt.Sprintf("the turn was still paused after %d continuations; ask a narrower question", maxContinuations)}
+		}
+		req.Messages = slices.Concat(c.req.Messages, turns)
+	}
+}
+
+// allot gives the next request what is left of the call's web requests and the run's tokens.
+func (c *call) allot(req *llm.Request, sofar llm.Reply) error {
+	if limit := c.req.Web.MaxUses; limit > 0 {
+		if req.Web.MaxUses = limit - max(sofar.Usage.ServerToolRequests, len(sofar.ServerToolCalls)); req.Web.MaxUses <= 0 {
+			return &llm.Error{Kind: llm.Budget, Message: fmt.Sprintf("the cap of %s was reached before the answer was finished; raise it", text.Count(limit, "web request"))}
+		}
+	}
+	return c.run.allot(req)
+}
+
+func (c *call) retryAfter(err error, retries int) (wait time.Duration, ok bool) {
+	e, ok := errors.AsType[*llm.Error](err)
+	if !ok || !e.Retryable || retries >= c.config.Retries {
+		return 0, false
+	}
+	if e.RetryAfter > maxRetryWait {
+		e.Message += fmt.Sprintf("; the vendor asks to wait %s", e.RetryAfter.Round(time.Second))
+		return 0, false
+	}
+	backoff := min(firstBackoff<<min(retries, 10), maxRetryWait)
+	return cmp.Or(max(e.RetryAfter, 0), backoff-rand.N(backoff/4)), true
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// request makes one request. shown reports whether the caller was given text.
+func (c *call) request(ctx context.Context, req llm.Request) (reply llm.Reply, shown bool, err error) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return reply, false, ctx.Err()
+	}
+	session, err := c.config.Open(ctx, c.model)
+	if err != nil {
+		return reply, false, err
+	}
+	defer session.Release()
+	c.step.Plugin = session.Plugin()
+	if err := c.checkAbilities(session); err != nil {
+		return reply, false, err
+	}
+
+	bounded, cancel := context.WithCancelCause(context.WithValue(ctx, insideKey{}, true))
+	defer cancel(nil)
+	whole := newAlarm(c.config.Timeout, "there was no complete reply within %s; raise chat.timeout in tenon.yaml", cancel)
+	defer whole.stop()
+	idle := &alarm{}
+	if req.Stream {
+		idle = newAlarm(c.config.IdleTimeout, "the stream was silent for %s; raise chat.idle_timeout in tenon.yaml", cancel)
+	}
+	defer idle.stop()
+
+	var streamed strings.Builder
+	show := func(piece string) {
+		if c.onText != nil && piece != "" {
+			shown = true
+			c.onText(piece)
+		}
+	}
+	reply, err = session.Complete(bounded, req, func(piece string) {
+		idle.stop() // a slow reader is not a silent vendor
+		defer idle.restart()
+		if streamed.WriteString(piece); streamed.Len() > maxText {
+			cancel(&llm.Error{Kind: llm.Other, Message: "the reply passed the limit of " + text.Size(maxText)})
+		}
+		show(piece)
+	})
+	if err != nil {
+		if bounded.Err() != nil && ctx.Err() == nil {
+			err = context.Cause(bounded)
+			session.Unresponsive()
+		}
+		reply.Text = cmp.Or(streamed.String(), reply.Text)
+		return reply, shown, err
+	}
+	rest, continues := strings.CutPrefix(reply.Text, streamed.String())
+	if err = checkReply(reply); !continues {
+		err = errors.New("its text differs from what it streamed")
+	}
+	if err != nil {
+		return llm.Reply{Text: streamed.String()}, shown, &llm.Error{Kind: llm.Other, Message: fmt.Sprintf("%s gave an invalid reply: %v", session.Plugin(), err)}
+	}
+	show(rest)
+	return reply, shown, nil
+}
+
+// An alarm cancels a request with a timeout. The zero alarm never rings.
+type alarm struct {
+	timer *time.Timer
+	limit time.Duration
+}
+
+func newAlarm(limit time.Duration, message string, cancel context.CancelCauseFunc) *alarm {
+	if limit <= 0 {
+		return &alarm{}
+	}
+	return &alarm{time.AfterFunc(limit, func() { cancel(&llm.Error{Kind: llm.Timeout, Message: fmt.Sprintf(message, limit)}) }), limit}
+}
+
+func (a *alarm) stop() {
+	if a.timer != nil {
+		a.timer.Stop()
+	}
+}
+
+func (a *alarm) restart() {
+	if a.timer != nil {
+		a.timer.Reset(a.limit)
+	}
+}
+
+func join(total, next llm.Reply) llm.Reply {
+	total.Text += next.Text
+	total.StopReason = next.StopReason
+	total.Citations = append(total.Citations, next.Citations...)
+	total.Sources = append(total.Sources, next.Sources...)
+	total.ServerToolCalls = append(total.ServerToolCalls, next.ServerToolCalls...)
+	total.ToolCalls = append(total.ToolCalls, next.ToolCalls...)
+	total.Usage.InputTokens += max(next.Usage.InputTokens, 0)
+	total.Usage.OutputTokens += max(next.Usage.OutputTokens, 0)
+	total.Usage.CacheTokens += max(next.Usage.CacheTokens, 0)
+	total.Usage.ServerToolRequests += max(next.Usage.ServerToolRequests, 0)
+	return total
+}
+
+// joinOpaque makes one turn of a paused one's parts. A vendor that pauses keeps
+// its opaque data as a JSON array for this purpose.
+func joinOpaque(turns []llm.Message) *llm.Opaque {
+	if len(turns) == 1 {
+		return turns[0].Opaque
+	}
+	var blocks []string
+	for _, turn := range turns {
+		var more []json.RawMessage
+		if turn.Opaque == nil || json.Unmarshal(turn.Opaque.Data, &more) != nil {
+			return nil
+		}
+		for _, block := range more {
+			blocks = append(blocks, string(block))
+		}
+	}
+	return &llm.Opaque{Vendor: turns[0].Opaque.Vendor, Data: []byte("[" + strings.Join(blocks, ",") + "]")}
+}

@@ -1,0 +1,120 @@
+// Package web turns a network policy and a request's own limits into the one
+// list of domains that a vendor takes, or refuses. What is sent never reaches
+// further than what was declared.
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+// An Effect is what a rule says of its hosts.
+type Effect string
+
+// The effects. Deny beats Ask, which beats Allow, whatever the layer.
+const (
+	Allow Effect = "allow"
+	Ask   Effect = "ask"
+	Deny  Effect = "deny"
+)
+
+// A Rule gives an effect to a host and its subdomains.
+type Rule struct {
+	effect Effect
+	pattern
+	name string // as errors give it
+}
+
+// NewRule reads a pattern: HOST, *.HOST or *, with an optional :PORT. origin
+// says where it was written.
+func NewRule(effect Effect, written, origin string) (Rule, error) {
+	p, err := parsePattern(written)
+	return Rule{effect, p, fmt.Sprintf("%s %q (%s)", effect, written, origin)}, err
+}
+
+// A Policy is the rules of all layers, and the effect where none matches.
+type Policy struct {
+	Rules   []Rule
+	Default Effect
+}
+
+// A Boundary is a policy, narrowed by one request.
+type Boundary struct {
+	request llm.WebAccess
+	policy  Policy
+	// only, unless empty, shuts out every host that it does not match.
+	only []Rule
+}
+
+// NewBoundary narrows a policy by a request. With a nil policy, the request decides.
+func NewBoundary(policy *Policy, request llm.WebAccess) (*Boundary, error) {
+	if request.MaxUses < 0 {
+		return nil, fmt.Errorf("the cap on web requests cannot be %d", request.MaxUses)
+	}
+	b := &Boundary{request: request, policy: *cmp.Or(policy, &Policy{Default: Allow})}
+	b.policy.Rules = slices.Clip(b.policy.Rules)
+	for _, written := range request.Allow {
+		rule, err := NewRule(Allow, written, "the request's allow-list")
+		if err != nil {
+			return nil, err
+		}
+		b.only = append(b.only, rule)
+	}
+	for _, written := range request.Block {
+		rule, err := NewRule(Deny, written, "the request's block-list")
+		if err != nil {
+			return nil, err
+		}
+		b.policy.Rules = append(b.policy.Rules, rule)
+	}
+	return b, nil
+}
+
+// A verdict is an effect and the rule behind it.
+type verdict struct {
+	effect Effect
+	rule   string
+}
+
+func (b *Boundary) judge(host string, port int) verdict {
+	find := func(rules []Rule, effect Effect) int {
+		return slices.IndexFunc(rules, func(r Rule) bool { return r.effect == effect && r.matches(host, port) })
+	}
+	listed := find(b.only, Allow)
+	if len(b.only) > 0 && listed < 0 {
+		return verdict{Deny, "the request's allow-list"}
+	}
+	v := verdict{b.policy.Default, fmt.Sprintf("the policy's default, %s", b.policy.Default)}
+	for _, effect := range []Effect{Deny, Ask, Allow} {
+		if i := find(b.policy.Rules, effect); i >= 0 {
+			v = verdict{effect, b.policy.Rules[i].name}
+			break
+		}
+	}
+	if v.effect == Allow && listed >= 0 && (len(b.policy.Rules) == 0 || b.only[listed].below || b.only[listed].port != 0) {
+		v.rule = b.only[listed].name
+	}
+	return v
+}
+
+// Admits reports whether a URL that a vendor returned is within the boundary.
+func (b *Boundary) Admits(location string) bool {
+	if !b.request.Enabled() {
+		return false
+	}
+	host, port := "", 443 // what cannot be read is nobody's host
+	if u, err := url.Parse(location); err == nil {
+		host, _ = canonical(u.Hostname())
+		if n, err := strconv.Atoi(u.Port()); err == nil {
+			port = n
+		} else if u.Scheme == "http" {
+			port = 80
+		}
+	}
+	return b.judge(host, port).effect == Allow
+}
