@@ -42,13 +42,16 @@ func (a *app) pluginInfoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			plugin, err := c.Resolve(cmd.Context(), ref)
+			plugin, err := c.Find(cmd.Context(), ref)
 			if err != nil {
 				return err
 			}
 			info := pluginInfo{Manifest: plugin.Manifest, Source: plugin.Source, Path: plugin.Path, Sandbox: c.Sandbox.Describe()}
+			if plugin.Grants, err = c.Permit(plugin.Manifest, sdk.Permissions{}); err == nil {
+				err = c.Kernel.Check(cmd.Context(), plugin)
+			}
 			info.Granted = grants.Set{Permissions: plugin.Grants, Services: plugin.Manifest.Requires}
-			if err := c.Kernel.Check(cmd.Context(), plugin); err != nil {
+			if err != nil {
 				info.Problem = new(err.Error())
 			}
 			return a.print(*asJSON, info, info.render)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/project"
+	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/suggest"
@@ -100,4 +101,12 @@ func (c *Catalog) differences() (differences []string) {
 		}
 	}
 	return differences
+}
+
+// placeRange points an error about a range that nothing fits at its line.
+func (c *Catalog) placeRange(declared project.Plugin, err error) error {
+	if !errors.Is(err, registry.ErrNoMatch) {
+		return err
+	}
+	return fmt.Errorf("%w%w", c.Project.Errorf([]string{"plugins", declared.Ref.Name(), "range"}, ""), err)
 }

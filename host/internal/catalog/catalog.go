@@ -56,6 +56,8 @@ type Catalog struct {
 	store  *store.Store
 	pins   lock.Pins // nil if there is no lock
 	warned sync.Map
+	// loaded is what the two files held when an edit began.
+	loaded string
 
 	mu    sync.Mutex
 	inUse map[store.Key]*store.Entry // held against pruning

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/host/internal/registry/grants"
@@ -44,6 +45,13 @@ func (c *Catalog) choose(ctx context.Context, declared project.Plugin, old lock.
 	} else if chosen, err = registry.Resolve(declared.Ref, offers); err != nil {
 		return lock.Pin{}, err
 	}
+	if old.Source == declared.Source && declared.Ref.Range.Contains(old.Version) && versions.Compare(chosen.Version, old.Version) < 0 {
+		// The list of versions is not signed, so an omission is no reason to go back.
+		if i < 0 {
+			return lock.Pin{}, fault.Externalf("%s no longer lists %s@%s; to go back to %s, narrow the range", declared.Source, declared.Ref.Name(), old.Version, chosen.Version)
+		}
+		c.Warn(fmt.Sprintf("%s@%s cannot be kept: %v", declared.Ref.Name(), old.Version, offers[i].Obstacle()))
+	}
 	signed, err := chosen.fetch()
 	if err != nil {
 		return lock.Pin{}, err
@@ -51,7 +59,9 @@ func (c *Catalog) choose(ctx context.Context, declared project.Plugin, old lock.
 	if _, ok := signed.Platforms[release.Here]; !ok {
 		return lock.Pin{}, missingPlatform(signed.Release, offers)
 	}
-	if old.Release != "" && old.Version == chosen.Version {
+	samePublisher := declared.Key == "" && old.Key == "" && old.Source == declared.Source ||
+		declared.Key != "" && (old.Key == declared.Key || old.RotatedTo == declared.Key)
+	if samePublisher && old.Release != "" && old.Version == chosen.Version {
 		if err := old.Covers(signed.Release); err != nil {
 			return lock.Pin{}, fault.Externalf("%s from %s is refused: %w", signed.Manifest, declared.Source, err)
 		}
@@ -68,10 +78,12 @@ func (c *Catalog) choose(ctx context.Context, declared project.Plugin, old lock.
 		pin.RotatedTo = signed.Key
 	}
 	// What one publisher was granted does not pass to another.
-	if old.Key != pin.Key && old.RotatedTo != pin.Key || pin.Key == "" && old.Source != pin.Source {
+	if !samePublisher {
 		old.Granted = grants.Set{}
 	}
-	if more := pin.Granted.Beyond(old.Granted); !more.IsZero() {
+	asked, had := pin.Granted, old.Granted
+	asked.MemoryMB, had.MemoryMB = cmp.Or(asked.MemoryMB, sandbox.DefaultMemoryMB), cmp.Or(had.MemoryMB, sandbox.DefaultMemoryMB)
+	if more := asked.Beyond(had); !more.IsZero() {
 		if err := consent(signed.Manifest, more); err != nil {
 			return lock.Pin{}, err
 		}

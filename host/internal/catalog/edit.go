@@ -36,6 +36,7 @@ func (c *Catalog) Init(ctx context.Context) ([]Change, error) {
 func (c *Catalog) startProject(providers []registry.Ref) (err error) {
 	c.pins = nil
 	c.Project, err = project.Parse(filepath.Join(c.config.Dir, project.FileName), project.Template(providers))
+	c.loaded = c.onDisk()
 	return err
 }
 
@@ -130,6 +131,7 @@ func (c *Catalog) Remove(ctx context.Context, name string) ([]Change, error) {
 		if err := c.Project.Save(); err != nil {
 			return nil, err
 		}
+		c.loaded = c.onDisk()
 		pins := lock.Pins{}
 		maps.Copy(pins, c.pins)
 		delete(pins, name)
@@ -161,6 +163,9 @@ func (c *Catalog) Install(ctx context.Context, consent Consent) ([]Change, error
 
 // Upgrade moves one plugin, or all if name is empty, to the highest version in range.
 func (c *Catalog) Upgrade(ctx context.Context, name string, consent Consent) ([]Change, error) {
+	if c.Mirror != "" {
+		return nil, errors.New("a mirror knows only the versions that were locked; unset TENON_MIRROR to upgrade")
+	}
 	return c.exclusively(ctx, func() ([]Change, error) { return c.update(ctx, name, true, consent) })
 }
 

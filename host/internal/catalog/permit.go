@@ -5,23 +5,32 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/host/internal/registry/grants"
+	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/wire"
 	"github.com/tenon/tenon/sdk"
 )
 
 // chooseSandbox takes the caller's mode, else the environment's, else the project's.
 func (c *Catalog) chooseSandbox() (sandbox.Mode, error) {
-	mode := cmp.Or(c.config.Sandbox, os.Getenv("TENON_SANDBOX"))
-	if mode == "" && c.Project != nil {
-		mode = string(c.Project.Sandbox)
+	declared := sandbox.BestEffort
+	if c.Project != nil {
+		declared = cmp.Or(c.Project.Sandbox, declared)
 	}
-	return sandbox.ParseMode(cmp.Or(mode, string(sandbox.BestEffort)))
+	mode, err := sandbox.ParseMode(cmp.Or(c.config.Sandbox, os.Getenv("TENON_SANDBOX"), string(declared)))
+	if err == nil && declared == sandbox.Required && mode != declared {
+		if c.config.Locked {
+			return "", fmt.Errorf("refused under --locked: the project requires the sandbox, but --sandbox or TENON_SANDBOX says %s", mode)
+		}
+		c.Warn(fmt.Sprintf("the project requires the sandbox, but --sandbox or TENON_SANDBOX says %s", mode))
+	}
+	return mode, err
 }
 
 // Resolve returns the plugin that ref means, with its grants: an attached
@@ -29,7 +38,7 @@ func (c *Catalog) chooseSandbox() (sandbox.Mode, error) {
 // else the highest in range from the plugin's one source. A locked plugin that
 // the store lacks is installed.
 func (c *Catalog) Resolve(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
-	plugin, err := c.find(ctx, ref)
+	plugin, err := c.Find(ctx, ref)
 	if err == nil {
 		plugin.Grants, err = c.Permit(plugin.Manifest, sdk.Permissions{})
 	}
@@ -45,6 +54,11 @@ func (c *Catalog) Permit(m sdk.Manifest, more sdk.Permissions) (sdk.Permissions,
 	}
 	declared, _ := c.Declared(m.Name())
 	all := grants.Of(m).With(declared.Grant).With(more).Expand(base)
+	for _, path := range slices.Concat(declared.Grant.Read, declared.Grant.Write) {
+		if _, err := os.Stat(paths.Expand(path, base)); err != nil {
+			c.warnOnce("%s is granted %s, which does not exist and so stays out of its reach", m.Name(), path)
+		}
+	}
 	if c.Project == nil || c.Project.Ceiling == nil {
 		return all.Permissions, nil
 	}

@@ -15,11 +15,13 @@ import (
 	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/store"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/sdk"
 )
 
 const parallelInstalls = 4
@@ -48,7 +50,9 @@ func (c *Catalog) exclusively(ctx context.Context, edit func() ([]Change, error)
 	// A read-only home leaves the edit unguarded, but each write is still atomic.
 	if c.home.cache != "" && os.MkdirAll(c.home.cache, 0o700) == nil {
 		guard := flock.New(filepath.Join(c.home.cache, fmt.Sprintf("project-%.8x.lock", sha256.Sum256([]byte(paths.Real(dir))))))
-		if _, err := guard.TryLockContext(ctx, 20*time.Millisecond); err != nil && ctx.Err() != nil {
+		notice := time.AfterFunc(2*time.Second, func() { c.Warn("waiting for another tenon that is changing this project") })
+		_, err := guard.TryLockContext(ctx, 20*time.Millisecond)
+		if notice.Stop(); err != nil && ctx.Err() != nil {
 			return nil, err
 		}
 		defer guard.Close()
@@ -56,7 +60,19 @@ func (c *Catalog) exclusively(ctx context.Context, edit func() ([]Change, error)
 	if err := c.load(); err != nil {
 		return nil, err
 	}
+	c.loaded = c.onDisk()
 	return edit()
+}
+
+// onDisk returns the contents of the two files, to notice an edit that someone
+// makes during a question or a download.
+func (c *Catalog) onDisk() string {
+	if c.Project == nil {
+		return ""
+	}
+	declared, _ := os.ReadFile(c.Project.Path)
+	pinned, _ := os.ReadFile(lockPath(c.Project))
+	return string(declared) + string(pinned)
 }
 
 // repin returns the lock that the project needs, choosing anew for the named
@@ -71,6 +87,7 @@ func (c *Catalog) repin(ctx context.Context, names []string, move bool, consent 
 		if named && move || unfit != nil && (named || declared.Source == "") {
 			var err error
 			if pin, err = c.choose(ctx, declared, pin, move, consent); err != nil {
+				err = c.placeRange(declared, err)
 				return nil, err
 			}
 		}
@@ -108,17 +125,30 @@ func (c *Catalog) provide(ctx context.Context, pins lock.Pins, names []string) (
 }
 
 func (c *Catalog) provideOne(ctx context.Context, declared project.Plugin, pin lock.Pin) (fetched bool, err error) {
+	var plugin kernel.Plugin
 	if pin.Source == lock.Bundled {
-		_, err := c.pinnedBundled(ctx, declared.Ref, pin)
+		plugin, err = c.pinnedBundled(ctx, declared.Ref, pin)
+	} else {
+		err = c.verify(declared.Ref.Name(), pin)
+		damaged := errors.Is(err, store.ErrDamaged)
+		if damaged {
+			c.Warn(fmt.Sprintf("%s@%s is damaged in the store; fetching it again", declared.Ref.Name(), pin.Version))
+		}
+		if fetched = damaged || errors.Is(err, store.ErrNotInstalled); fetched {
+			err = c.download(ctx, declared, pin)
+		}
+		if err == nil {
+			plugin, err = c.installed(ctx, declared, pin)
+		}
+	}
+	if err != nil {
 		return false, err
 	}
-	err = c.verify(declared.Ref.Name(), pin)
-	if errors.Is(err, store.ErrDamaged) {
-		c.Warn(fmt.Sprintf("%s@%s is damaged in the store; fetching it again", declared.Ref.Name(), pin.Version))
-	} else if !errors.Is(err, store.ErrNotInstalled) {
-		return false, err
+	// A project that installs should also run.
+	if _, err = c.Permit(plugin.Manifest, sdk.Permissions{}); err == nil {
+		_, err = c.Configure(plugin.Manifest, nil)
 	}
-	return true, c.download(ctx, declared, pin)
+	return fetched, err
 }
 
 // commit provides the plugins and only then writes the files, so that a
@@ -132,6 +162,9 @@ func (c *Catalog) commit(ctx context.Context, pins lock.Pins, names []string, sa
 	data, err := pins.Marshal()
 	if err != nil {
 		return nil, err
+	}
+	if c.onDisk() != c.loaded {
+		return nil, fmt.Errorf("%s or %s was changed meanwhile, so nothing was written; run the command again", project.FileName, lock.FileName)
 	}
 	if old, _ := c.pins.Marshal(); c.pins == nil || !bytes.Equal(old, data) {
 		if err := atomicfile.Write(lockPath(c.Project), data, 0o666); err != nil {

@@ -17,7 +17,8 @@ import (
 
 const sourceOverride = "override"
 
-func (c *Catalog) find(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
+// Find is Resolve without the grants.
+func (c *Catalog) Find(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
 	if err := c.checkLocked(); err != nil {
 		return kernel.Plugin{}, err
 	}
@@ -41,7 +42,8 @@ func (c *Catalog) find(ctx context.Context, ref registry.Ref) (kernel.Plugin, er
 		return kernel.Plugin{}, fmt.Errorf(`%w; run "tenon plugin install"`, unpinned)
 	case unpinned != nil:
 		c.warnOnce(`%v; run "tenon plugin install" to pin it`, unpinned)
-		return c.bundled(ctx, ref)
+		plugin, err := c.bundled(ctx, ref)
+		return plugin, c.placeRange(declared, err)
 	case !ref.Range.Contains(pin.Version):
 		return c.besideLock(ctx, ref, declared, pin)
 	case declared.Source == "":

@@ -28,11 +28,7 @@ func (c *call) converse(ctx context.Context) (total llm.Reply, err error) {
 	req := c.req
 	var turns []llm.Message // the assistant's, so far
 	for retries := 0; ; {
-		if err := c.allot(&req, total); err != nil {
-			return total, err
-		}
-		reply, shown, err := c.request(ctx, req)
-		c.run.spend(reply.Usage)
+		reply, shown, err := c.requestWithinLimits(ctx, req, total)
 		wait, again := c.retryAfter(err, retries)
 		if again && !shown {
 			retries++
@@ -54,6 +50,23 @@ func (c *call) converse(ctx context.Context) (total llm.Reply, err error) {
 		}
 		req.Messages = slices.Concat(c.req.Messages, turns)
 	}
+}
+
+// requestWithinLimits looks at the budget only once its turn has come, so that
+// waiting calls cannot all pass it together.
+func (c *call) requestWithinLimits(ctx context.Context, req llm.Request, sofar llm.Reply) (reply llm.Reply, shown bool, err error) {
+	select {
+	case c.slots <- struct{}{}:
+		defer func() { <-c.slots }()
+	case <-ctx.Done():
+		return reply, false, ctx.Err()
+	}
+	if err := c.allot(&req, sofar); err != nil {
+		return reply, false, err
+	}
+	reply, shown, err = c.request(ctx, req)
+	c.run.spend(reply.Usage)
+	return reply, shown, err
 }
 
 // allot gives the next request what is left of the call's web requests and the run's tokens.
@@ -85,93 +98,6 @@ func sleep(ctx context.Context, d time.Duration) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
-	}
-}
-
-// request makes one request. shown reports whether the caller was given text.
-func (c *call) request(ctx context.Context, req llm.Request) (reply llm.Reply, shown bool, err error) {
-	select {
-	case c.slots <- struct{}{}:
-		defer func() { <-c.slots }()
-	case <-ctx.Done():
-		return reply, false, ctx.Err()
-	}
-	session, err := c.config.Open(ctx, c.model)
-	if err != nil {
-		return reply, false, err
-	}
-	defer session.Release()
-	c.step.Plugin = session.Plugin()
-	if err := c.checkAbilities(session); err != nil {
-		return reply, false, err
-	}
-
-	bounded, cancel := context.WithCancelCause(context.WithValue(ctx, insideKey{}, true))
-	defer cancel(nil)
-	whole := newAlarm(c.config.Timeout, "there was no complete reply within %s; raise chat.timeout in tenon.yaml", cancel)
-	defer whole.stop()
-	idle := &alarm{}
-	if req.Stream {
-		idle = newAlarm(c.config.IdleTimeout, "the stream was silent for %s; raise chat.idle_timeout in tenon.yaml", cancel)
-	}
-	defer idle.stop()
-
-	var streamed strings.Builder
-	show := func(piece string) {
-		if c.onText != nil && piece != "" {
-			shown = true
-			c.onText(piece)
-		}
-	}
-	reply, err = session.Complete(bounded, req, func(piece string) {
-		idle.stop() // a slow reader is not a silent vendor
-		defer idle.restart()
-		if streamed.WriteString(piece); streamed.Len() > maxText {
-			cancel(&llm.Error{Kind: llm.Other, Message: "the reply passed the limit of " + text.Size(maxText)})
-		}
-		show(piece)
-	})
-	if err != nil {
-		if bounded.Err() != nil && ctx.Err() == nil {
-			err = context.Cause(bounded)
-			session.Unresponsive()
-		}
-		reply.Text = cmp.Or(streamed.String(), reply.Text)
-		return reply, shown, err
-	}
-	rest, continues := strings.CutPrefix(reply.Text, streamed.String())
-	if err = checkReply(reply); !continues {
-		err = errors.New("its text differs from what it streamed")
-	}
-	if err != nil {
-		return llm.Reply{Text: streamed.String()}, shown, &llm.Error{Kind: llm.Other, Message: fmt.Sprintf("%s gave an invalid reply: %v", session.Plugin(), err)}
-	}
-	show(rest)
-	return reply, shown, nil
-}
-
-// An alarm cancels a request with a timeout. The zero alarm never rings.
-type alarm struct {
-	timer *time.Timer
-	limit time.Duration
-}
-
-func newAlarm(limit time.Duration, message string, cancel context.CancelCauseFunc) *alarm {
-	if limit <= 0 {
-		return &alarm{}
-	}
-	return &alarm{time.AfterFunc(limit, func() { cancel(&llm.Error{Kind: llm.Timeout, Message: fmt.Sprintf(message, limit)}) }), limit}
-}
-
-func (a *alarm) stop() {
-	if a.timer != nil {
-		a.timer.Stop()
-	}
-}
-
-func (a *alarm) restart() {
-	if a.timer != nil {
-		a.timer.Reset(a.limit)
 	}
 }
 

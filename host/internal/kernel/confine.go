@@ -42,6 +42,6 @@ func (p *Process) Explain(message string) string {
 			return fmt.Sprintf("%s; %s: its plugin.yaml must say  permissions: {input: true}", message, cause)
 		}
 	}
-	return fmt.Sprintf("%s; %s; to allow it, add this under plugins.%s in tenon.yaml:  grant: {%s}",
+	return fmt.Sprintf("%s; %s; to allow it, add this under plugins.%s in tenon.yaml, and to any ceiling:  grant: {%s}",
 		message, cause, p.plugin.Manifest.Name(), missing)
 }

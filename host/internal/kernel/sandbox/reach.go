@@ -103,11 +103,21 @@ func (r *reach) addInterpreter(path string) {
 	if !isScript || len(words) == 0 {
 		return
 	}
-	r.addProgram(words[0])
+	interpreters := words[:1]
 	if filepath.Base(words[0]) == "env" {
-		isProgram := func(word string) bool { return !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }
-		if i := slices.IndexFunc(words[1:], isProgram); i >= 0 {
-			r.addProgram(words[1+i])
+		for rest := words[1:]; len(rest) > 0; rest = rest[1:] {
+			if slices.Contains([]string{"-u", "-C", "-a"}, rest[0]) && len(rest) > 1 {
+				rest = rest[1:] // the option's argument
+			} else if !strings.HasPrefix(rest[0], "-") && !strings.Contains(rest[0], "=") {
+				interpreters = []string{words[0], rest[0]}
+				break
+			}
+		}
+	}
+	for _, interpreter := range interpreters {
+		// Nobody consented to this line, so it must not open a folder or a data file.
+		if path, err := exec.LookPath(interpreter); err == nil {
+			r.addProgram(path)
 		}
 	}
 }

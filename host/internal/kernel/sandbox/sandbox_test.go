@@ -1,8 +1,12 @@
 package sandbox
 
 import (
+	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/internal/testenv"
 )
 
 func TestOlderKernels(t *testing.T) {
@@ -32,6 +36,20 @@ func TestMissingReadsOtherLanguages(t *testing.T) {
 	} {
 		if got, ok := (Policy{PrivateDir: "/private"}).Missing(message); ok != (want != "") || ok && got != want {
 			t.Errorf("%s: got %q, %v", message, got, ok)
+		}
+	}
+}
+
+func TestInterpreterLineOpensOnlyPrograms(t *testing.T) {
+	dir := testenv.Tree(t, map[string]string{"data": ""})
+	sh := testenv.Program(t, "sh")
+	for line, wantShell := range map[string]bool{
+		"/usr/bin/env -S -C " + dir + " -u HOME A=b sh": true, "/usr/bin/env " + dir: false, dir + "/data": false,
+	} {
+		script := filepath.Join(testenv.Tree(t, map[string]string{"script": "#!" + line + "\n"}), "script")
+		run := Policy{Executable: script}.reach().run
+		if slices.Contains(run, sh) != wantShell || paths.WithinAny(filepath.Join(dir, "data"), run) {
+			t.Errorf("#!%s allows %q", line, run)
 		}
 	}
 }
