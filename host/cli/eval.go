@@ -76,7 +76,7 @@ func (a *app) eval(cmd *cobra.Command, h *host.Host, req host.EvalRequest, rende
 	if result == nil {
 		return err
 	}
-	if err := cmp.Or(err, renderer.Finish(result.Summary)); err != nil {
+	if err := cmp.Or(err, renderer.Finish(result)); err != nil {
 		return err
 	}
 	return verdict(result.Summary)

@@ -17,6 +17,7 @@ import (
 // A Client calls a provider in another process. It is for hosts; authors do
 // not need it. Concurrent calls share one stream.
 type Client struct {
+	rpc    evalv1.EvalServiceClient
 	stream *bulk.Client[*evalv1.Item, *evalv1.Outcome]
 }
 
@@ -31,8 +32,9 @@ type Outcome struct {
 
 // NewClient returns a client for the provider behind conn.
 func NewClient(conn grpc.ClientConnInterface) *Client {
+	rpc := evalv1.NewEvalServiceClient(conn)
 	open := func(ctx context.Context) (bulk.Stream[*evalv1.Item, *evalv1.Outcome], error) {
-		stream, err := evalv1.NewEvalServiceClient(conn).Evaluate(ctx)
+		stream, err := rpc.Evaluate(ctx)
 		return bulk.Stream[*evalv1.Item, *evalv1.Outcome]{
 			Send: func(items []*evalv1.Item, cancel []uint64) error {
 				return stream.Send(&evalv1.EvaluateRequest{Items: items, Cancel: cancel})
@@ -43,7 +45,7 @@ func NewClient(conn grpc.ClientConnInterface) *Client {
 			},
 		}, err
 	}
-	return &Client{stream: bulk.NewClient(wire.CallsOf(conn), open)}
+	return &Client{rpc: rpc, stream: bulk.NewClient(wire.CallsOf(conn), open)}
 }
 
 // Evaluate asks whether the provider applies to a skill and, if so, runs it,

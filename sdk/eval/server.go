@@ -22,7 +22,7 @@ const Kind = "eval"
 func Plugin(manifest []byte, provider Provider) sdk.Plugin {
 	return sdk.NewPlugin(Kind, manifest, func(registrar grpc.ServiceRegistrar) {
 		evalv1.RegisterEvalServiceServer(registrar, &server{provider: provider})
-	})
+	}, abilitiesOf(provider)...)
 }
 
 type server struct {

@@ -2,6 +2,8 @@ package report
 
 import (
 	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 
@@ -33,9 +35,11 @@ func (r *jsonRenderer) Skill(skill skills.SkillReport) error {
 	return r.out.Write(before, &skill, "")
 }
 
-func (r *jsonRenderer) Finish(summary skills.Summary) error {
-	if err := r.out.Write(r.opening+"\n"+`],"summary":`, summary, "}\n"); err != nil {
-		return err
+func (r *jsonRenderer) Finish(report *skills.Report) error {
+	err := errors.Join(r.out.Write(r.opening+"\n"+`],"summary":`, report.Summary, ""), r.out.Write(`,"providers":`, report.Providers, ""))
+	if report.Shard != nil {
+		err = errors.Join(err, r.out.Write(`,"shard":`, report.Shard, ""))
 	}
-	return r.buffered.Flush()
+	_, _ = r.buffered.WriteString("}\n") // Flush reports
+	return cmp.Or(err, r.buffered.Flush())
 }

@@ -11,10 +11,10 @@ import (
 	"github.com/tenon/tenon/internal/suggest"
 )
 
-// A Renderer is given every skill in order, and then the summary.
+// A Renderer is given every skill in order, and then the rest of the report.
 type Renderer interface {
 	Skill(skills.SkillReport) error
-	Finish(skills.Summary) error
+	Finish(*skills.Report) error
 }
 
 // Options adjusts a renderer.

@@ -46,7 +46,7 @@ func verdictOf(skill skills.SkillReport) int {
 }
 
 func (r *textRenderer) Skill(skill skills.SkillReport) error {
-	if skill.Errored && slices.ContainsFunc(skill.Results, func(result eval.Result) bool { return failureCode(result) == skills.CodeAborted }) {
+	if skill.Errored && slices.ContainsFunc(skill.Results, func(result eval.Result) bool { return skills.FailureCode(result) == skills.CodeAborted }) {
 		r.interrupted++
 		return nil
 	}
@@ -58,7 +58,8 @@ func (r *textRenderer) Skill(skill skills.SkillReport) error {
 	return p.Flush()
 }
 
-func (r *textRenderer) Finish(s skills.Summary) error {
+func (r *textRenderer) Finish(report *skills.Report) error {
+	s := report.Summary
 	if s.Total == 1 && r.interrupted == 0 {
 		printSkill(r.out, r.first, true) // whoever checks one skill wants all the advice
 	} else {
@@ -81,22 +82,13 @@ func (r *textRenderer) Finish(s skills.Summary) error {
 	return r.out.Flush()
 }
 
-// failureCode returns the code of an error-shaped result, or "". Only those
-// have no categories.
-func failureCode(result eval.Result) string {
-	if len(result.Categories) > 0 || len(result.Findings) == 0 {
-		return ""
-	}
-	return result.Findings[0].Code
-}
-
 func printSkill(p *term.Printer, skill skills.SkillReport, verbose bool) {
 	verdict := verdicts[verdictOf(skill)]
 	p.Print(verdict.style, verdict.label)
 	p.Print(term.Strong, " "+skill.Path)
 	for _, result := range skill.Results {
 		switch {
-		case failureCode(result) != "":
+		case skills.FailureCode(result) != "":
 			p.Print(term.Bad, "  "+providerName(skill, result)+" (no result)")
 		case result.Passed:
 			p.Print(term.Faint, fmt.Sprintf("  %s %d", providerName(skill, result), result.Score))
@@ -111,6 +103,13 @@ func printSkill(p *term.Printer, skill skills.SkillReport, verbose bool) {
 				printFinding(p, skill, result, f)
 			}
 		}
+	}
+	for _, f := range skill.Findings {
+		printFinding(p, skill, eval.Result{ProviderID: skills.HostID}, f)
+	}
+	if n := len(skill.Suppressed); n > 0 {
+		p.Print(term.Faint, "  "+text.Count(n, "finding")+" accepted by tenon.yaml or the baseline")
+		p.EndLine()
 	}
 	for _, skip := range skill.Skipped {
 		p.Print(term.Faint, "  "+skip.ProviderID+" skipped: "+skip.Reason)

@@ -1,6 +1,8 @@
 package skills
 
 import (
+	"encoding/json"
+	"iter"
 	"slices"
 
 	"github.com/tenon/tenon/sdk/eval"
@@ -24,6 +26,29 @@ type Report struct {
 	// Skills is sorted by path.
 	Skills  []SkillReport `json:"skills"`
 	Summary Summary       `json:"summary"`
+	// Providers says exactly what judged the skills.
+	Providers []Pin `json:"providers"`
+	// Shard is set if the report covers one part of a run.
+	Shard *Shard `json:"shard,omitempty"`
+}
+
+// A Pin is a provider and everything else that decides its verdicts.
+type Pin struct {
+	ID      string `json:"id"`
+	Version string `json:"version"`
+	// SHA256 is the hash of the release, for a plugin that is not bundled.
+	SHA256    string          `json:"sha256,omitempty"`
+	Options   json.RawMessage `json:"options"`
+	Threshold *int            `json:"threshold,omitempty"`
+}
+
+// A Shard is part Index, from 1, of Count.
+type Shard struct {
+	Index int `json:"index"`
+	Count int `json:"count"`
+	// Run is the same for the shards of one run: it stands for all the skills
+	// selected, and for the rules and the baseline that they were held to.
+	Run string `json:"run"`
 }
 
 // A SkillReport is what the providers made of one skill.
@@ -40,6 +65,42 @@ type SkillReport struct {
 	// Results and Skipped are in the order of the providers.
 	Results []eval.Result `json:"results"`
 	Skipped []Skip        `json:"skipped"`
+	// Findings are tenon's own, such as a name that another skill has too.
+	Findings []eval.Finding `json:"findings,omitempty"`
+	// Suppressed holds the findings that were taken out of Results.
+	Suppressed []Suppressed `json:"suppressed,omitempty"`
+}
+
+// A Suppressed is a finding that the project or its baseline accepts.
+type Suppressed struct {
+	ProviderID string `json:"providerId"`
+	eval.Finding
+	Reason string `json:"reason"`
+}
+
+// HostID stands for tenon itself where a provider's id would.
+const HostID = "tenon"
+
+// All yields every finding that counts, with the id of who made it.
+func (s SkillReport) All() iter.Seq2[string, eval.Finding] {
+	return func(yield func(string, eval.Finding) bool) {
+		for _, result := range slices.Concat(s.Results, []eval.Result{{ProviderID: HostID, Findings: s.Findings}}) {
+			for _, f := range AllFindings(result) {
+				if !yield(result.ProviderID, f) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// FailureCode returns the code of an error-shaped result, or "". Only those
+// have no categories.
+func FailureCode(result eval.Result) string {
+	if len(result.Categories) > 0 || len(result.Findings) == 0 {
+		return ""
+	}
+	return result.Findings[0].Code
 }
 
 // A Skip is a provider that did not apply to a skill.
@@ -56,7 +117,8 @@ type Summary struct {
 	Errored int `json:"errored"`
 }
 
-func (s *Summary) add(skill SkillReport) {
+// Add counts a skill.
+func (s *Summary) Add(skill SkillReport) {
 	s.Total++
 	switch {
 	case skill.Errored:

@@ -124,7 +124,7 @@ func (c *collector) add(e event) error {
 			l.reported()
 		}
 		skill := c.assemble(c.targets[next], r.answers)
-		c.summary.add(skill)
+		c.summary.Add(skill)
 		if err := c.hooks.Skill(skill); err != nil {
 			return err
 		}

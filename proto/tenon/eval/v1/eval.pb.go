@@ -77,6 +77,267 @@ func (Severity) EnumDescriptor() ([]byte, []int) {
 	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{0}
 }
 
+// FixRequest names a skill. The item has no call.
+type FixRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Item          *Item                  `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FixRequest) Reset() {
+	*x = FixRequest{}
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[0]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FixRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FixRequest) ProtoMessage() {}
+
+func (x *FixRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[0]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FixRequest.ProtoReflect.Descriptor instead.
+func (*FixRequest) Descriptor() ([]byte, []int) {
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{0}
+}
+
+func (x *FixRequest) GetItem() *Item {
+	if x != nil {
+		return x.Item
+	}
+	return nil
+}
+
+// FixResponse has at most one edit for a file.
+type FixResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Edits         []*Edit                `protobuf:"bytes,1,rep,name=edits,proto3" json:"edits,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *FixResponse) Reset() {
+	*x = FixResponse{}
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *FixResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*FixResponse) ProtoMessage() {}
+
+func (x *FixResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use FixResponse.ProtoReflect.Descriptor instead.
+func (*FixResponse) Descriptor() ([]byte, []int) {
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *FixResponse) GetEdits() []*Edit {
+	if x != nil {
+		return x.Edits
+	}
+	return nil
+}
+
+// Edit replaces one of a skill's files.
+type Edit struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Relative to the skill's folder, with forward slashes.
+	File string `protobuf:"bytes,1,opt,name=file,proto3" json:"file,omitempty"`
+	// The file as it was read; the host leaves one that has changed since.
+	Before []byte `protobuf:"bytes,2,opt,name=before,proto3" json:"before,omitempty"`
+	After  []byte `protobuf:"bytes,3,opt,name=after,proto3" json:"after,omitempty"`
+	// A new name in the same folder; empty to keep it.
+	Rename string `protobuf:"bytes,4,opt,name=rename,proto3" json:"rename,omitempty"`
+	// What was mended, a phrase for each thing.
+	Changes       []string `protobuf:"bytes,5,rep,name=changes,proto3" json:"changes,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Edit) Reset() {
+	*x = Edit{}
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Edit) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Edit) ProtoMessage() {}
+
+func (x *Edit) ProtoReflect() protoreflect.Message {
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Edit.ProtoReflect.Descriptor instead.
+func (*Edit) Descriptor() ([]byte, []int) {
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Edit) GetFile() string {
+	if x != nil {
+		return x.File
+	}
+	return ""
+}
+
+func (x *Edit) GetBefore() []byte {
+	if x != nil {
+		return x.Before
+	}
+	return nil
+}
+
+func (x *Edit) GetAfter() []byte {
+	if x != nil {
+		return x.After
+	}
+	return nil
+}
+
+func (x *Edit) GetRename() string {
+	if x != nil {
+		return x.Rename
+	}
+	return ""
+}
+
+func (x *Edit) GetChanges() []string {
+	if x != nil {
+		return x.Changes
+	}
+	return nil
+}
+
+// EstimateRequest names a skill. The item has no call.
+type EstimateRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Item          *Item                  `protobuf:"bytes,1,opt,name=item,proto3" json:"item,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EstimateRequest) Reset() {
+	*x = EstimateRequest{}
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EstimateRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EstimateRequest) ProtoMessage() {}
+
+func (x *EstimateRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EstimateRequest.ProtoReflect.Descriptor instead.
+func (*EstimateRequest) Descriptor() ([]byte, []int) {
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *EstimateRequest) GetItem() *Item {
+	if x != nil {
+		return x.Item
+	}
+	return nil
+}
+
+// EstimateResponse is 0 for a skill that the provider would skip.
+type EstimateResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Calls         int64                  `protobuf:"varint,1,opt,name=calls,proto3" json:"calls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *EstimateResponse) Reset() {
+	*x = EstimateResponse{}
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *EstimateResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*EstimateResponse) ProtoMessage() {}
+
+func (x *EstimateResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use EstimateResponse.ProtoReflect.Descriptor instead.
+func (*EstimateResponse) Descriptor() ([]byte, []int) {
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *EstimateResponse) GetCalls() int64 {
+	if x != nil {
+		return x.Calls
+	}
+	return 0
+}
+
 // EvaluateRequest carries new items and withdraws earlier ones.
 type EvaluateRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -89,7 +350,7 @@ type EvaluateRequest struct {
 
 func (x *EvaluateRequest) Reset() {
 	*x = EvaluateRequest{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[0]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -101,7 +362,7 @@ func (x *EvaluateRequest) String() string {
 func (*EvaluateRequest) ProtoMessage() {}
 
 func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[0]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -114,7 +375,7 @@ func (x *EvaluateRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvaluateRequest.ProtoReflect.Descriptor instead.
 func (*EvaluateRequest) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{0}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *EvaluateRequest) GetItems() []*Item {
@@ -141,7 +402,7 @@ type EvaluateResponse struct {
 
 func (x *EvaluateResponse) Reset() {
 	*x = EvaluateResponse{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[1]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -153,7 +414,7 @@ func (x *EvaluateResponse) String() string {
 func (*EvaluateResponse) ProtoMessage() {}
 
 func (x *EvaluateResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[1]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -166,7 +427,7 @@ func (x *EvaluateResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EvaluateResponse.ProtoReflect.Descriptor instead.
 func (*EvaluateResponse) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{1}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *EvaluateResponse) GetOutcomes() []*Outcome {
@@ -196,7 +457,7 @@ type Item struct {
 
 func (x *Item) Reset() {
 	*x = Item{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[2]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -208,7 +469,7 @@ func (x *Item) String() string {
 func (*Item) ProtoMessage() {}
 
 func (x *Item) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[2]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -221,7 +482,7 @@ func (x *Item) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Item.ProtoReflect.Descriptor instead.
 func (*Item) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{2}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Item) GetCall() *v1.Call {
@@ -284,7 +545,7 @@ type Outcome struct {
 
 func (x *Outcome) Reset() {
 	*x = Outcome{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[3]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -296,7 +557,7 @@ func (x *Outcome) String() string {
 func (*Outcome) ProtoMessage() {}
 
 func (x *Outcome) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[3]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -309,7 +570,7 @@ func (x *Outcome) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outcome.ProtoReflect.Descriptor instead.
 func (*Outcome) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{3}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Outcome) GetId() uint64 {
@@ -401,7 +662,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[4]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -413,7 +674,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[4]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -426,7 +687,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{4}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Result) GetSchemaVersion() int64 {
@@ -486,7 +747,7 @@ type Category struct {
 
 func (x *Category) Reset() {
 	*x = Category{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[5]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -498,7 +759,7 @@ func (x *Category) String() string {
 func (*Category) ProtoMessage() {}
 
 func (x *Category) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[5]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -511,7 +772,7 @@ func (x *Category) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Category.ProtoReflect.Descriptor instead.
 func (*Category) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{5}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Category) GetId() string {
@@ -567,7 +828,7 @@ type Finding struct {
 
 func (x *Finding) Reset() {
 	*x = Finding{}
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[6]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -579,7 +840,7 @@ func (x *Finding) String() string {
 func (*Finding) ProtoMessage() {}
 
 func (x *Finding) ProtoReflect() protoreflect.Message {
-	mi := &file_tenon_eval_v1_eval_proto_msgTypes[6]
+	mi := &file_tenon_eval_v1_eval_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -592,7 +853,7 @@ func (x *Finding) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Finding.ProtoReflect.Descriptor instead.
 func (*Finding) Descriptor() ([]byte, []int) {
-	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{6}
+	return file_tenon_eval_v1_eval_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Finding) GetSeverity() Severity {
@@ -648,7 +909,22 @@ var File_tenon_eval_v1_eval_proto protoreflect.FileDescriptor
 
 const file_tenon_eval_v1_eval_proto_rawDesc = "" +
 	"\n" +
-	"\x18tenon/eval/v1/eval.proto\x12\rtenon.eval.v1\x1a\x1ctenon/plugin/v1/plugin.proto\"T\n" +
+	"\x18tenon/eval/v1/eval.proto\x12\rtenon.eval.v1\x1a\x1ctenon/plugin/v1/plugin.proto\"5\n" +
+	"\n" +
+	"FixRequest\x12'\n" +
+	"\x04item\x18\x01 \x01(\v2\x13.tenon.eval.v1.ItemR\x04item\"8\n" +
+	"\vFixResponse\x12)\n" +
+	"\x05edits\x18\x01 \x03(\v2\x13.tenon.eval.v1.EditR\x05edits\"z\n" +
+	"\x04Edit\x12\x12\n" +
+	"\x04file\x18\x01 \x01(\tR\x04file\x12\x16\n" +
+	"\x06before\x18\x02 \x01(\fR\x06before\x12\x14\n" +
+	"\x05after\x18\x03 \x01(\fR\x05after\x12\x16\n" +
+	"\x06rename\x18\x04 \x01(\tR\x06rename\x12\x18\n" +
+	"\achanges\x18\x05 \x03(\tR\achanges\":\n" +
+	"\x0fEstimateRequest\x12'\n" +
+	"\x04item\x18\x01 \x01(\v2\x13.tenon.eval.v1.ItemR\x04item\"(\n" +
+	"\x10EstimateResponse\x12\x14\n" +
+	"\x05calls\x18\x01 \x01(\x03R\x05calls\"T\n" +
 	"\x0fEvaluateRequest\x12)\n" +
 	"\x05items\x18\x01 \x03(\v2\x13.tenon.eval.v1.ItemR\x05items\x12\x16\n" +
 	"\x06cancel\x18\x02 \x03(\x04R\x06cancel\"F\n" +
@@ -701,9 +977,11 @@ const file_tenon_eval_v1_eval_proto_rawDesc = "" +
 	"\x14SEVERITY_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rSEVERITY_INFO\x10\x01\x12\x14\n" +
 	"\x10SEVERITY_WARNING\x10\x02\x12\x12\n" +
-	"\x0eSEVERITY_ERROR\x10\x032^\n" +
+	"\x0eSEVERITY_ERROR\x10\x032\xe9\x01\n" +
 	"\vEvalService\x12O\n" +
-	"\bEvaluate\x12\x1e.tenon.eval.v1.EvaluateRequest\x1a\x1f.tenon.eval.v1.EvaluateResponse(\x010\x01B;Z9github.com/tenon/tenon/proto/tenon/eval/v1;evalv1b\x06proto3"
+	"\bEvaluate\x12\x1e.tenon.eval.v1.EvaluateRequest\x1a\x1f.tenon.eval.v1.EvaluateResponse(\x010\x01\x12<\n" +
+	"\x03Fix\x12\x19.tenon.eval.v1.FixRequest\x1a\x1a.tenon.eval.v1.FixResponse\x12K\n" +
+	"\bEstimate\x12\x1e.tenon.eval.v1.EstimateRequest\x1a\x1f.tenon.eval.v1.EstimateResponseB;Z9github.com/tenon/tenon/proto/tenon/eval/v1;evalv1b\x06proto3"
 
 var (
 	file_tenon_eval_v1_eval_proto_rawDescOnce sync.Once
@@ -718,36 +996,48 @@ func file_tenon_eval_v1_eval_proto_rawDescGZIP() []byte {
 }
 
 var file_tenon_eval_v1_eval_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_tenon_eval_v1_eval_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
+var file_tenon_eval_v1_eval_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_tenon_eval_v1_eval_proto_goTypes = []any{
 	(Severity)(0),            // 0: tenon.eval.v1.Severity
-	(*EvaluateRequest)(nil),  // 1: tenon.eval.v1.EvaluateRequest
-	(*EvaluateResponse)(nil), // 2: tenon.eval.v1.EvaluateResponse
-	(*Item)(nil),             // 3: tenon.eval.v1.Item
-	(*Outcome)(nil),          // 4: tenon.eval.v1.Outcome
-	(*Result)(nil),           // 5: tenon.eval.v1.Result
-	(*Category)(nil),         // 6: tenon.eval.v1.Category
-	(*Finding)(nil),          // 7: tenon.eval.v1.Finding
-	(*v1.Call)(nil),          // 8: tenon.plugin.v1.Call
-	(*v1.Failure)(nil),       // 9: tenon.plugin.v1.Failure
+	(*FixRequest)(nil),       // 1: tenon.eval.v1.FixRequest
+	(*FixResponse)(nil),      // 2: tenon.eval.v1.FixResponse
+	(*Edit)(nil),             // 3: tenon.eval.v1.Edit
+	(*EstimateRequest)(nil),  // 4: tenon.eval.v1.EstimateRequest
+	(*EstimateResponse)(nil), // 5: tenon.eval.v1.EstimateResponse
+	(*EvaluateRequest)(nil),  // 6: tenon.eval.v1.EvaluateRequest
+	(*EvaluateResponse)(nil), // 7: tenon.eval.v1.EvaluateResponse
+	(*Item)(nil),             // 8: tenon.eval.v1.Item
+	(*Outcome)(nil),          // 9: tenon.eval.v1.Outcome
+	(*Result)(nil),           // 10: tenon.eval.v1.Result
+	(*Category)(nil),         // 11: tenon.eval.v1.Category
+	(*Finding)(nil),          // 12: tenon.eval.v1.Finding
+	(*v1.Call)(nil),          // 13: tenon.plugin.v1.Call
+	(*v1.Failure)(nil),       // 14: tenon.plugin.v1.Failure
 }
 var file_tenon_eval_v1_eval_proto_depIdxs = []int32{
-	3,  // 0: tenon.eval.v1.EvaluateRequest.items:type_name -> tenon.eval.v1.Item
-	4,  // 1: tenon.eval.v1.EvaluateResponse.outcomes:type_name -> tenon.eval.v1.Outcome
-	8,  // 2: tenon.eval.v1.Item.call:type_name -> tenon.plugin.v1.Call
-	5,  // 3: tenon.eval.v1.Outcome.result:type_name -> tenon.eval.v1.Result
-	9,  // 4: tenon.eval.v1.Outcome.failure:type_name -> tenon.plugin.v1.Failure
-	6,  // 5: tenon.eval.v1.Result.categories:type_name -> tenon.eval.v1.Category
-	7,  // 6: tenon.eval.v1.Result.findings:type_name -> tenon.eval.v1.Finding
-	7,  // 7: tenon.eval.v1.Category.findings:type_name -> tenon.eval.v1.Finding
-	0,  // 8: tenon.eval.v1.Finding.severity:type_name -> tenon.eval.v1.Severity
-	1,  // 9: tenon.eval.v1.EvalService.Evaluate:input_type -> tenon.eval.v1.EvaluateRequest
-	2,  // 10: tenon.eval.v1.EvalService.Evaluate:output_type -> tenon.eval.v1.EvaluateResponse
-	10, // [10:11] is the sub-list for method output_type
-	9,  // [9:10] is the sub-list for method input_type
-	9,  // [9:9] is the sub-list for extension type_name
-	9,  // [9:9] is the sub-list for extension extendee
-	0,  // [0:9] is the sub-list for field type_name
+	8,  // 0: tenon.eval.v1.FixRequest.item:type_name -> tenon.eval.v1.Item
+	3,  // 1: tenon.eval.v1.FixResponse.edits:type_name -> tenon.eval.v1.Edit
+	8,  // 2: tenon.eval.v1.EstimateRequest.item:type_name -> tenon.eval.v1.Item
+	8,  // 3: tenon.eval.v1.EvaluateRequest.items:type_name -> tenon.eval.v1.Item
+	9,  // 4: tenon.eval.v1.EvaluateResponse.outcomes:type_name -> tenon.eval.v1.Outcome
+	13, // 5: tenon.eval.v1.Item.call:type_name -> tenon.plugin.v1.Call
+	10, // 6: tenon.eval.v1.Outcome.result:type_name -> tenon.eval.v1.Result
+	14, // 7: tenon.eval.v1.Outcome.failure:type_name -> tenon.plugin.v1.Failure
+	11, // 8: tenon.eval.v1.Result.categories:type_name -> tenon.eval.v1.Category
+	12, // 9: tenon.eval.v1.Result.findings:type_name -> tenon.eval.v1.Finding
+	12, // 10: tenon.eval.v1.Category.findings:type_name -> tenon.eval.v1.Finding
+	0,  // 11: tenon.eval.v1.Finding.severity:type_name -> tenon.eval.v1.Severity
+	6,  // 12: tenon.eval.v1.EvalService.Evaluate:input_type -> tenon.eval.v1.EvaluateRequest
+	1,  // 13: tenon.eval.v1.EvalService.Fix:input_type -> tenon.eval.v1.FixRequest
+	4,  // 14: tenon.eval.v1.EvalService.Estimate:input_type -> tenon.eval.v1.EstimateRequest
+	7,  // 15: tenon.eval.v1.EvalService.Evaluate:output_type -> tenon.eval.v1.EvaluateResponse
+	2,  // 16: tenon.eval.v1.EvalService.Fix:output_type -> tenon.eval.v1.FixResponse
+	5,  // 17: tenon.eval.v1.EvalService.Estimate:output_type -> tenon.eval.v1.EstimateResponse
+	15, // [15:18] is the sub-list for method output_type
+	12, // [12:15] is the sub-list for method input_type
+	12, // [12:12] is the sub-list for extension type_name
+	12, // [12:12] is the sub-list for extension extendee
+	0,  // [0:12] is the sub-list for field type_name
 }
 
 func init() { file_tenon_eval_v1_eval_proto_init() }
@@ -755,8 +1045,8 @@ func file_tenon_eval_v1_eval_proto_init() {
 	if File_tenon_eval_v1_eval_proto != nil {
 		return
 	}
-	file_tenon_eval_v1_eval_proto_msgTypes[2].OneofWrappers = []any{}
-	file_tenon_eval_v1_eval_proto_msgTypes[3].OneofWrappers = []any{
+	file_tenon_eval_v1_eval_proto_msgTypes[7].OneofWrappers = []any{}
+	file_tenon_eval_v1_eval_proto_msgTypes[8].OneofWrappers = []any{
 		(*Outcome_Result)(nil),
 		(*Outcome_SkipReason)(nil),
 		(*Outcome_Failure)(nil),
@@ -767,7 +1057,7 @@ func file_tenon_eval_v1_eval_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_tenon_eval_v1_eval_proto_rawDesc), len(file_tenon_eval_v1_eval_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   7,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -22,6 +22,8 @@ const _ = grpc.SupportPackageIsVersion9
 
 const (
 	EvalService_Evaluate_FullMethodName = "/tenon.eval.v1.EvalService/Evaluate"
+	EvalService_Fix_FullMethodName      = "/tenon.eval.v1.EvalService/Fix"
+	EvalService_Estimate_FullMethodName = "/tenon.eval.v1.EvalService/Estimate"
 )
 
 // EvalServiceClient is the client API for EvalService service.
@@ -33,6 +35,11 @@ type EvalServiceClient interface {
 	// Evaluate answers every item exactly once, in any order and any grouping,
 	// without waiting for more input. A cancelled item is still answered.
 	Evaluate(ctx context.Context, opts ...grpc.CallOption) (grpc.BidiStreamingClient[EvaluateRequest, EvaluateResponse], error)
+	// Fix proposes edits and writes nothing. It needs the ability "fix".
+	Fix(ctx context.Context, in *FixRequest, opts ...grpc.CallOption) (*FixResponse, error)
+	// Estimate says how many model calls an item would take at most, and makes
+	// none. It needs the ability "estimate".
+	Estimate(ctx context.Context, in *EstimateRequest, opts ...grpc.CallOption) (*EstimateResponse, error)
 }
 
 type evalServiceClient struct {
@@ -56,6 +63,26 @@ func (c *evalServiceClient) Evaluate(ctx context.Context, opts ...grpc.CallOptio
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type EvalService_EvaluateClient = grpc.BidiStreamingClient[EvaluateRequest, EvaluateResponse]
 
+func (c *evalServiceClient) Fix(ctx context.Context, in *FixRequest, opts ...grpc.CallOption) (*FixResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(FixResponse)
+	err := c.cc.Invoke(ctx, EvalService_Fix_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *evalServiceClient) Estimate(ctx context.Context, in *EstimateRequest, opts ...grpc.CallOption) (*EstimateResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(EstimateResponse)
+	err := c.cc.Invoke(ctx, EvalService_Estimate_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // EvalServiceServer is the server API for EvalService service.
 // All implementations must embed UnimplementedEvalServiceServer
 // for forward compatibility.
@@ -65,6 +92,11 @@ type EvalServiceServer interface {
 	// Evaluate answers every item exactly once, in any order and any grouping,
 	// without waiting for more input. A cancelled item is still answered.
 	Evaluate(grpc.BidiStreamingServer[EvaluateRequest, EvaluateResponse]) error
+	// Fix proposes edits and writes nothing. It needs the ability "fix".
+	Fix(context.Context, *FixRequest) (*FixResponse, error)
+	// Estimate says how many model calls an item would take at most, and makes
+	// none. It needs the ability "estimate".
+	Estimate(context.Context, *EstimateRequest) (*EstimateResponse, error)
 	mustEmbedUnimplementedEvalServiceServer()
 }
 
@@ -77,6 +109,12 @@ type UnimplementedEvalServiceServer struct{}
 
 func (UnimplementedEvalServiceServer) Evaluate(grpc.BidiStreamingServer[EvaluateRequest, EvaluateResponse]) error {
 	return status.Error(codes.Unimplemented, "method Evaluate not implemented")
+}
+func (UnimplementedEvalServiceServer) Fix(context.Context, *FixRequest) (*FixResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Fix not implemented")
+}
+func (UnimplementedEvalServiceServer) Estimate(context.Context, *EstimateRequest) (*EstimateResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method Estimate not implemented")
 }
 func (UnimplementedEvalServiceServer) mustEmbedUnimplementedEvalServiceServer() {}
 func (UnimplementedEvalServiceServer) testEmbeddedByValue()                     {}
@@ -106,13 +144,58 @@ func _EvalService_Evaluate_Handler(srv interface{}, stream grpc.ServerStream) er
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type EvalService_EvaluateServer = grpc.BidiStreamingServer[EvaluateRequest, EvaluateResponse]
 
+func _EvalService_Fix_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(FixRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvalServiceServer).Fix(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvalService_Fix_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvalServiceServer).Fix(ctx, req.(*FixRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _EvalService_Estimate_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(EstimateRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(EvalServiceServer).Estimate(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: EvalService_Estimate_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(EvalServiceServer).Estimate(ctx, req.(*EstimateRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // EvalService_ServiceDesc is the grpc.ServiceDesc for EvalService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
 var EvalService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "tenon.eval.v1.EvalService",
 	HandlerType: (*EvalServiceServer)(nil),
-	Methods:     []grpc.MethodDesc{},
+	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Fix",
+			Handler:    _EvalService_Fix_Handler,
+		},
+		{
+			MethodName: "Estimate",
+			Handler:    _EvalService_Estimate_Handler,
+		},
+	},
 	Streams: []grpc.StreamDesc{
 		{
 			StreamName:    "Evaluate",
