@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"context"
 	"errors"
 	"os"
 	"sync"
@@ -25,7 +26,10 @@ var dialHost = sync.OnceValues(func() (*grpc.ClientConn, error) {
 // requires. It is for packages that define a service's client. Calls on it
 // must use a context derived from the call being served, which selects the
 // budget and the cancellation.
-func HostConn() (grpc.ClientConnInterface, error) {
+func HostConn(ctx context.Context) (grpc.ClientConnInterface, error) {
+	if conn := wire.HostConn(ctx); conn != nil {
+		return conn, nil // under plugintest
+	}
 	conn, err := dialHost()
 	if err != nil {
 		return nil, err

@@ -22,7 +22,7 @@ func NewClient(conn grpc.ClientConnInterface) Vendor {
 // ctx must descend from the call that the plugin is serving. The host chooses
 // the vendor, keeps the key and the budget, and gives no web access.
 func Ask(ctx context.Context, req Request) (Reply, error) {
-	conn, err := sdk.HostConn()
+	conn, err := sdk.HostConn(ctx)
 	if err != nil {
 		return Reply{}, err
 	}

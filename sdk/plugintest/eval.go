@@ -26,6 +26,8 @@ type EvalInput struct {
 	Options map[string]any
 	// Threshold is the user's lowest passing score, if any.
 	Threshold *int
+	// Model answers a provider that requires "llm".
+	Model Model
 }
 
 // Eval writes a skill into a temporary folder, has the plugin evaluate it, and
@@ -45,7 +47,7 @@ func Eval(ctx context.Context, p sdk.Plugin, in EvalInput) (eval.Outcome, error)
 	if err != nil {
 		return eval.Outcome{}, err
 	}
-	conn, stop, err := connect(p)
+	conn, stop, err := connectWithModel(p, in.Model)
 	if err != nil {
 		return eval.Outcome{}, err
 	}

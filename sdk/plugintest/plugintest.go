@@ -31,16 +31,16 @@ func configure(p sdk.Plugin, kind string, settings map[string]any) (sdk.Values, 
 	return manifest.Configure(settings)
 }
 
-// connect serves a plugin in memory until stop is called.
-func connect(p sdk.Plugin) (conn *grpc.ClientConn, stop func(), err error) {
+// connect serves services in memory until stop is called. enter may be nil.
+func connect(register func(grpc.ServiceRegistrar), enter wire.Enter) (conn *grpc.ClientConn, stop func(), err error) {
 	const token = "plugintest"
 	listener := bufconn.Listen(64 << 10)
 	dial := grpc.WithContextDialer(func(ctx context.Context, _ string) (net.Conn, error) { return listener.DialContext(ctx) })
 	if conn, err = grpc.NewClient("passthrough:///plugin", append(wire.DialOptions(token), dial)...); err != nil {
 		return nil, nil, err
 	}
-	server := wire.NewServer(token, nil)
-	p.Register(server)
+	server := wire.NewServer(token, enter)
+	register(server)
 	go func() { _ = server.Serve(listener) }()
 	return conn, func() { _ = conn.Close(); server.Stop() }, nil
 }

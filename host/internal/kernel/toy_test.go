@@ -185,7 +185,7 @@ func play(ctx context.Context, request string) (string, error) {
 		fmt.Println("to stdout")
 		return "", nil
 	case "call", "call-uncaused":
-		conn, err := sdk.HostConn()
+		conn, err := sdk.HostConn(ctx)
 		if err != nil {
 			return "", err
 		}
