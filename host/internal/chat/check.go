@@ -79,6 +79,9 @@ func (c *call) checkAbilities(session Session) error {
 	return nil
 }
 
+// CheckReply says why the host would refuse a reply, if it would.
+func CheckReply(reply llm.Reply) error { return checkReply(reply) }
+
 // checkReply checks what a plugin returned as a success.
 func checkReply(reply llm.Reply) error {
 	u := reply.Usage

@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval"
+	"github.com/tenon/tenon/sdk/llm"
 )
 
 // DefaultTimeout bounds each wait for a plugin.
@@ -29,6 +30,7 @@ const DefaultTimeout = 10 * time.Second
 // kernel configuration. Whatever it starts should end with ctx.
 var kinds = map[string]func(ctx context.Context, s *subject) (kit, error){
 	eval.Kind: prepareEval,
+	llm.Kind:  prepareLLM,
 }
 
 // Options configures Run.
@@ -51,6 +53,7 @@ type Options struct {
 // error means that the suite could not be run.
 func Run(ctx context.Context, opts Options) (Report, error) {
 	opts.Timeout = cmp.Or(opts.Timeout, DefaultTimeout)
+	opts.Kernel.Services = withFakeModel(opts.Kernel.Services)
 	work, err := newWorkDir()
 	if err != nil {
 		return Report{}, err

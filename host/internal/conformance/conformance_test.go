@@ -27,6 +27,10 @@ func TestBundledPluginsPassConfined(t *testing.T) {
 		binary := testenv.Bin(t, filepath.Base(main))
 		cmd := exec.Command(testenv.Bin(t, "tenon"), "plugin", "test", "--json", binary)
 		cmd.Dir, cmd.Stderr = t.TempDir(), t.Output()
+		if filepath.Base(main) == "tenon-llm" {
+			cmd.Args = append(cmd.Args, "--set", `commands={"test": ["cat"]}`)
+			cmd.Dir = testenv.Tree(t, map[string]string{"tenon.yaml": "version: 1\nplugins:\n  llm/command:\n    grant: {programs: [cat]}\n"})
+		}
 		cmd.Env = append(os.Environ(), "TENON_SANDBOX=required", "TENON_HOME="+t.TempDir())
 		output, err := cmd.Output()
 		var report conformance.Report
@@ -39,7 +43,9 @@ func TestBundledPluginsPassConfined(t *testing.T) {
 		}
 		for _, plugin := range report.Plugins {
 			for _, c := range plugin.Cases {
-				if c.Status != conformance.Pass && c.Name != "determinism" {
+				excused := c.Name == "determinism" || c.Message == "it lists every web ability" ||
+					strings.HasPrefix(plugin.Plugin, "llm/command@") && c.Message == "it answers without an HTTP request"
+				if c.Status != conformance.Pass && !excused {
 					t.Errorf("%s: %+v", plugin.Plugin, c)
 				}
 			}
@@ -54,6 +60,7 @@ func TestBrokenPluginsFailForTheirOwnReason(t *testing.T) {
 		linuxOnly         bool
 	}{
 		{id: "sound"},
+		{id: "sound-asker"},
 		{id: "needy", failing: "requirements", says: `host service "oracle"`},
 		{id: "chatty", failing: "handshake", says: `printed "starting up" before the handshake`},
 		{id: "impostor", failing: "manifest", says: "the Describe call must return"},
@@ -75,6 +82,17 @@ func TestBrokenPluginsFailForTheirOwnReason(t *testing.T) {
 		{id: "moody", failing: "determinism", says: `remove "deterministic: true"`},
 		{id: "lingers", failing: "exit", says: "kept running after standard input ended"},
 		{id: "leaves-child", failing: "exit", says: `left its child "sleep" running`, linuxOnly: true},
+		{id: "sound-vendor"},
+		{id: "done-twice", failing: "first call", says: "a message after done"},
+		{id: "no-done", failing: "first call", says: "without a done"},
+		{id: "rewrites", failing: "first call", says: `it streamed "A draft"`},
+		{id: "ignores-base-url", failing: "first call", says: "nothing sent to base_url"},
+		{id: "leaks-key", failing: "wrong key", says: "holds its key"},
+		{id: "odd-kind", failing: "rate limit", says: `the kind "slow_down"`},
+		{id: "retries", failing: "server error", says: "2 requests; never retry"},
+		{id: "short-answer", failing: "broken replies", says: "it reported a success"},
+		{id: "ignores-web", failing: "web access", says: "does not list web-search"},
+		{id: "stays-connected", failing: "cancellation", says: "still open"},
 	}
 	for _, test := range tests {
 		t.Run(test.id, func(t *testing.T) {
@@ -98,6 +116,21 @@ func TestBrokenPluginsFailForTheirOwnReason(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestVendorsGetNoneOfTheUsersVariables(t *testing.T) {
+	t.Setenv("BROKEN_API_KEY", "the-users-own-key")
+	t.Setenv("BROKEN_BASE_URL", "the-users-own-address")
+	// This vendor quotes its key, and fails more cases if it sees the address.
+	report, err := conformance.Run(t.Context(), conformance.Options{Target: testenv.Bin(t, "broken"), Only: "leaks-key"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range report.Plugins[0].Cases {
+		if (c.Status == conformance.Fail) != (c.Name == "wrong key") {
+			t.Errorf("got %+v, want only the dummy key to be found", c)
+		}
 	}
 }
 

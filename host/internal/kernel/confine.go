@@ -18,8 +18,13 @@ func (k *Kernel) command(p Plugin, dir string, args ...string) command {
 	if len(grants.Ports) > 0 {
 		variables = slices.Concat(variables, sandbox.NetworkVariables())
 	}
+	env := environ(variables, dir)
+	for name, value := range p.Variables {
+		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+		env = append(env, name+"="+value)
+	}
 	return command{
-		path: p.Path, args: args, env: environ(variables, dir), dir: dir,
+		path: p.Path, args: args, env: env, dir: dir,
 		policy: sandbox.Policy{Mode: k.config.Sandbox, Executable: p.Path, PrivateDir: dir, Grants: grants},
 	}
 }

@@ -54,6 +54,8 @@ type Plugin struct {
 	Source string
 	// Grants is what its process is given, with absolute paths.
 	Grants sdk.Permissions
+	// Variables are set for its process, over any from the host's environment.
+	Variables map[string]string
 	// Input lists the real paths that Grants.Input stands for in this run.
 	Input []string
 	// Attach, if set, is used instead of launching Path.

@@ -1,5 +1,5 @@
-// Command broken holds eval plugins that each break one rule of the protocol,
-// and one, "sound", that breaks none. The SDK would not let them, so they are
+// Command broken holds plugins that each break one rule of the protocol, and
+// some, named "sound", that break none. The SDK would not let them, so they are
 // written on the wire contract alone.
 package main
 
@@ -21,11 +21,12 @@ import (
 	"google.golang.org/grpc/status"
 
 	evalv1 "github.com/tenon/tenon/proto/tenon/eval/v1"
+	llmv1 "github.com/tenon/tenon/proto/tenon/llm/v1"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
 )
 
 var ids = []string{
-	"sound", "needy", "chatty", "impostor", "open-stream", "lingers", "leaves-child",
+	"sound", "sound-asker", "needy", "chatty", "impostor", "open-stream", "lingers", "leaves-child",
 	"no-input", "overscores", "hoards", "gives-up", "crashes-on-empty", "ends-on-unreadable", "no-symlinks", "ascii-only",
 	"small-skills", "small-messages", "answers-twice", "drops-cancelled", "miscodes-timeout", "mixes-up", "moody",
 }
@@ -34,10 +35,16 @@ var ids = []string{
 var fault string
 
 func manifest(id string) string {
+	if slices.Contains(vendorIDs, id) {
+		return fmt.Sprintf(`{"kind": "llm", "id": %q, "version": "1.0.0", "description": "For tests",
+			"permissions": {"env": ["BROKEN_API_KEY", "BROKEN_BASE_URL"]}}`, id)
+	}
 	more := `"permissions": {"input": true}`
 	switch id {
 	case "no-input":
 		more = `"permissions": {}`
+	case "sound-asker":
+		more += `, "requires": ["llm"]`
 	case "needy":
 		more += `, "requires": ["oracle"]`
 	case "leaves-child":
@@ -50,13 +57,13 @@ func manifest(id string) string {
 func main() {
 	if slices.Contains(os.Args, "describe") {
 		var manifests []string
-		for _, id := range ids {
+		for _, id := range slices.Concat(ids, vendorIDs) {
 			manifests = append(manifests, manifest(id))
 		}
 		fmt.Printf("[%s]\n", strings.Join(manifests, ","))
 		return
 	}
-	fault, _, _ = strings.Cut(strings.TrimPrefix(os.Getenv("TENON_PLUGIN"), "eval/"), "@")
+	fault, _, _ = strings.Cut(filepath.Base(os.Getenv("TENON_PLUGIN")), "@")
 	listener, err := net.Listen("unix", filepath.Join(os.Getenv("PLUGIN_UNIX_SOCKET_DIR"), "s"))
 	if err != nil {
 		panic(err)
@@ -92,6 +99,7 @@ func newServer() *grpc.Server {
 	server := grpc.NewServer(options...)
 	pluginv1.RegisterPluginServiceServer(server, identity{})
 	evalv1.RegisterEvalServiceServer(server, provider{})
+	llmv1.RegisterLLMServiceServer(server, vendor{})
 	return server
 }
 

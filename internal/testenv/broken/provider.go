@@ -41,6 +41,11 @@ func (provider) Evaluate(stream evalv1.EvalService_EvaluateServer) error {
 			if fault == "drops-cancelled" && slices.Contains(request.GetCancel(), item.GetCall().GetId()) {
 				continue
 			}
+			if fault == "sound-asker" && !slices.Contains(request.GetCancel(), item.GetCall().GetId()) {
+				if err := askModel(stream.Context(), item); err != nil {
+					return err
+				}
+			}
 			own := answer(item)
 			if fault == "ends-on-unreadable" && own.GetFailure().GetMessage() != "" {
 				return errors.New(own.GetFailure().GetMessage())
