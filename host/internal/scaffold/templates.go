@@ -14,7 +14,7 @@ import (
 
 // A project is templates/_common/LANG, overlaid with templates/KIND/LANG. File
 // names lose the suffix ".tmpl", which hides them from Go and git, and in their
-// text __KIND__ and __ID__ are replaced.
+// text __KIND__, __ID__ and __UPPER_ID__ (as in a variable's name) are replaced.
 //
 //go:embed all:templates
 var templates embed.FS
@@ -32,7 +32,7 @@ func render(kind, lang, id string) (fileSet, error) {
 		return nil, fmt.Errorf("there is no %s template for the language %q%s", kind, lang, suggest.HintOrList(lang, langs))
 	}
 	files := fileSet{}
-	fill := strings.NewReplacer("__KIND__", kind, "__ID__", id)
+	fill := strings.NewReplacer("__KIND__", kind, "__ID__", id, "__UPPER_ID__", strings.ToUpper(strings.ReplaceAll(id, "-", "_")))
 	for _, layer := range []string{common, kind} {
 		root := path.Join(templateRoot, layer, lang)
 		err := fs.WalkDir(templates, root, func(name string, entry fs.DirEntry, err error) error {
