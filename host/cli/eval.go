@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -12,35 +13,51 @@ import (
 	"github.com/tenon/tenon/host"
 	"github.com/tenon/tenon/host/internal/report"
 	"github.com/tenon/tenon/host/internal/term"
+	"github.com/tenon/tenon/internal/text"
 )
 
 func (a *app) evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval [PATH...]",
 		Short: "Score Agent Skills",
-		Long: `Score every skill under the given folders or SKILL.md files (default: here).
+		Long: `Score every skill under the given folders, SKILL.md files or git URLs (default: here).
 
 Exits 0 if all pass, 1 if any fails, 2 for bad usage or no skill, and 3 if a
 provider failed to give a result.`,
 		Example: `  tenon eval .claude/skills
   tenon eval skills --provider spec --set spec.client=strict
-  tenon eval skills --provider 'quality@^1' --threshold 70 --json`,
+  tenon eval skills --fix --dry-run
+  tenon eval skills --changed-since origin/main --baseline baseline.json --format sarif`,
 	}
 	var req host.EvalRequest
-	var opts report.Options
 	flags := cmd.Flags()
 	flags.StringArrayVar(&req.Providers, "provider", nil, "run this provider, as `ID[@RANGE]`, instead of the default set; repeatable")
 	settings := flags.StringArray("set", nil, "set a provider's option, as `ID.OPTION=VALUE`; repeatable")
 	threshold := flags.Int("threshold", 0, "fail any result that scores below `N`, from 0 to 100")
 	flags.DurationVar(&req.Timeout, "timeout", 0, "time that a provider gets for each skill, such as 500ms or 2m; 0 is no limit (default 30s)")
-	format := flags.String("format", "text", "how to print the report: "+strings.Join(report.Formats(), ", "))
-	flags.BoolVarP(&opts.Verbose, "verbose", "v", false, "show suggestions for skills that pass, too")
+	compare := flags.String("compare", "", "show two providers side by side, as `A,B`, such as quality@1,quality@2")
+	flags.BoolVar(&req.Fix, "fix", false, "mend what can be mended, and then evaluate")
+	flags.BoolVar(&req.DryRun, "dry-run", false, "show what --fix would change, and change nothing")
+	flags.StringVar(&req.Baseline, "baseline", "", "fail only on a finding that `FILE` lacks, or a lower score")
+	flags.StringVar(&req.WriteBaseline, "write-baseline", "", "accept today's scores and findings into `FILE`")
+	flags.StringVar(&req.ChangedSince, "changed-since", "", "evaluate only the skills changed since this git `REF`")
+	shard := flags.String("shard", "", "evaluate one part, as `I/N`, counted from 1")
+	flags.IntVar(&req.MaxCalls, "max-calls", 1000, "refuse a run that may make more than `N` model calls; 0 is no limit")
 	a.modelFlags(cmd)
-	asJSON := jsonFlag(cmd)
+	newRenderer := a.formatFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
-		req.Paths = paths
+		req.Paths, req.Fix = paths, req.Fix || req.DryRun
+		// An unset variable in CI must not quietly switch a gate off.
+		for _, name := range []string{"baseline", "write-baseline", "changed-since", "shard", "compare"} {
+			if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+				return fmt.Errorf("--%s is empty", name)
+			}
+		}
 		if req.Options, err = parseSettings(*settings); err != nil {
+			return err
+		}
+		if req.Shard, req.Shards, err = parseShard(*shard); err != nil {
 			return err
 		}
 		if flags.Changed("threshold") {
@@ -51,13 +68,10 @@ provider failed to give a result.`,
 		} else if flags.Changed("timeout") && req.Timeout == 0 {
 			req.Timeout = -1
 		}
-		if *asJSON {
-			if flags.Changed("format") && *format != "json" {
-				return fmt.Errorf("--json and --format %s ask for different output; keep one", *format)
-			}
-			*format = "json"
+		renderer, err := newRenderer()
+		if err == nil && *compare != "" {
+			renderer, err = a.comparison(cmd, &req, *compare)
 		}
-		renderer, err := report.New(*format, a.stdout, opts)
 		if err != nil {
 			return err
 		}
@@ -66,20 +80,66 @@ provider failed to give a result.`,
 	return cmd
 }
 
+// formatFlags adds the flags that choose a renderer. After the function that it
+// returns has run, --format holds the choice, whichever flag made it.
+func (a *app) formatFlags(cmd *cobra.Command) func() (report.Renderer, error) {
+	var opts report.Options
+	flags := cmd.Flags()
+	format := flags.String("format", "text", "how to print the report: "+strings.Join(report.Formats(), ", "))
+	flags.BoolVarP(&opts.Verbose, "verbose", "v", false, "show suggestions for skills that pass, too")
+	jsonFlag(cmd)
+	flags.Bool("machine", false, "print the result in asm's envelope")
+	return func() (report.Renderer, error) {
+		for _, name := range []string{"json", "machine"} {
+			if on, _ := flags.GetBool(name); !on {
+				continue
+			}
+			if flags.Changed("format") && *format != name {
+				return nil, fmt.Errorf("--%s and the format %s ask for different output; keep one", name, *format)
+			}
+			_ = flags.Set("format", name)
+		}
+		return report.New(*format, a.stdout, opts)
+	}
+}
+
+func (a *app) comparison(cmd *cobra.Command, req *host.EvalRequest, pair string) (report.Renderer, error) {
+	format, _ := cmd.Flags().GetString("format")
+	switch sides := strings.Split(pair, ","); {
+	case len(sides) != 2:
+		return nil, errors.New("--compare takes two providers, such as quality@1,quality@2")
+	case len(req.Providers) > 0 || req.Fix || req.Baseline+req.WriteBaseline != "" || req.Shards > 0:
+		return nil, errors.New("--compare cannot go with --provider, --fix, --shard or a baseline")
+	case format != "text" && format != "json":
+		return nil, fmt.Errorf("--compare prints text or json, not %s", format)
+	default:
+		req.Providers = sides
+	}
+	return report.NewComparison(a.stdout, format == "json"), nil
+}
+
 func (a *app) eval(cmd *cobra.Command, h *host.Host, req host.EvalRequest, renderer report.Renderer) error {
 	term.OnHangup(a.stdout, func() { a.stop(syscall.EPIPE) })
 	progress := a.status.Progress("evaluating", false)
 	req.Each = renderer.Skill
 	req.Progress = func(done, total int) { progress.Set(int64(done), int64(total)) }
+	req.Estimated = func(calls int) { _, _ = fmt.Fprintf(a.status, "making up to %s\n", text.Count(calls, "model call")) }
 	result, err := h.Eval(cmd.Context(), req)
 	progress.End()
 	if result == nil {
+		if f, ok := renderer.(report.FailureRenderer); ok {
+			_ = f.Fail(err) // err is reported either way
+		}
 		return err
 	}
 	if err := cmp.Or(err, renderer.Finish(result)); err != nil {
 		return err
 	}
-	return verdict(result.Summary)
+	summary := result.Summary
+	if c, ok := renderer.(*report.Comparison); ok {
+		summary.Failed = c.Summary.Failing
+	}
+	return verdict(summary)
 }
 
 func verdict(s host.EvalSummary) exitCode {
@@ -90,6 +150,19 @@ func verdict(s host.EvalSummary) exitCode {
 		return exitVerdictNo
 	}
 	return exitOK
+}
+
+func parseShard(s string) (index, count int, err error) {
+	if s == "" {
+		return 0, 0, nil
+	}
+	i, n, _ := strings.Cut(s, "/")
+	index, errIndex := strconv.Atoi(i)
+	count, errCount := strconv.Atoi(n)
+	if errIndex != nil || errCount != nil || count < 1 {
+		return 0, 0, fmt.Errorf("--shard %s: write it as I/N, such as 1/8", s)
+	}
+	return index, count, nil
 }
 
 func parseSettings(settings []string) (map[string]map[string]any, error) {

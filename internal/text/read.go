@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -62,4 +63,21 @@ func Cause(err error) error {
 		return pathErr.Err
 	}
 	return err
+}
+
+// ReadHead returns the whole lines of text at the start of a file that fit in
+// buffer, or "" if there are none.
+func ReadHead(path string, buffer []byte) string {
+	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	n, _ := f.ReadAt(buffer, 0) // fails on a pipe, where Read would wait
+	end := bytes.LastIndexByte(buffer[:n], '\n') + 1
+	if order, _ := sniffUTF16(buffer[:n]); order != nil {
+		end += end % 2
+	}
+	s, _, _ := Decode(buffer[:min(end, n)])
+	return s
 }

@@ -103,7 +103,7 @@ func (c *Catalog) installed(ctx context.Context, declared project.Plugin, pin lo
 func pluginOf(entry *store.Entry, pin lock.Pin) kernel.Plugin {
 	m := entry.Release.Manifest
 	return kernel.Plugin{
-		Manifest: m, Path: entry.Executable, Source: pin.Source,
+		Manifest: m, Path: entry.Executable, Source: pin.Source, Release: pin.Release,
 		SHA256: pin.Platforms[release.Here].Executable,
 	}
 }

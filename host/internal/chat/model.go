@@ -17,6 +17,9 @@ import (
 // defaultAlias names the model that is used when nobody names one.
 const defaultAlias = "default"
 
+// ErrNoModel is the error where no model is named and there is no default.
+var ErrNoModel = errors.New("no model is configured; pass --model VENDOR:NAME, or set models.default in tenon.yaml")
+
 // A Model is a vendor's model, with the settings that an alias gives it.
 type Model struct {
 	Vendor registry.Ref
@@ -59,7 +62,7 @@ func (e *Engine) Model(name string) (Model, error) {
 	case strings.Contains(name, ":"):
 		return ParseModel(name)
 	case name == defaultAlias:
-		return m, errors.New("no model is configured; pass --model VENDOR:NAME, or set models.default in tenon.yaml")
+		return m, ErrNoModel
 	}
 	return Model{}, fmt.Errorf("%q is neither VENDOR:NAME nor an alias in tenon.yaml%s",
 		name, suggest.HintOrList(name, slices.Sorted(maps.Keys(e.config.Models))))

@@ -50,8 +50,8 @@ type Plugin struct {
 	Path     string
 	// SHA256, if set, is checked against the executable before every launch.
 	SHA256 string
-	// Source says where it came from, for display.
-	Source string
+	// Source says where it came from, and Release which one it is, for display.
+	Source, Release string
 	// Grants is what its process is given, with absolute paths.
 	Grants sdk.Permissions
 	// Variables are set for its process, over any from the host's environment.

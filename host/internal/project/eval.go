@@ -8,7 +8,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/tenon/tenon/host/internal/registry"
+	"github.com/tenon/tenon/host/internal/verdict"
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/eval"
 )
 
 // Eval holds the defaults of tenon eval. What is nil was not written.
@@ -16,6 +18,7 @@ type Eval struct {
 	Providers []Provider
 	Threshold *int
 	Timeout   *time.Duration // 0 is no limit
+	Rules     verdict.Rules
 }
 
 // A Provider is an eval plugin to run. Its range is in Project.Plugins.
@@ -27,9 +30,12 @@ type Provider struct {
 
 // evalSection is Eval as written.
 type evalSection struct {
-	Providers []*providerEntry `yaml:"providers"`
-	Threshold *int             `yaml:"threshold"`
-	Timeout   *string          `yaml:"timeout"`
+	Providers []*providerEntry         `yaml:"providers"`
+	Threshold *int                     `yaml:"threshold"`
+	Timeout   *string                  `yaml:"timeout"`
+	Ignore    []string                 `yaml:"ignore"`
+	Severity  map[string]eval.Severity `yaml:"severity"`
+	Suppress  []verdict.Suppression    `yaml:"suppress"`
 }
 
 // providerEntry is a Provider as written.
@@ -52,7 +58,8 @@ func (e *providerEntry) UnmarshalYAML(n *yaml.Node) error {
 
 // eval checks the section, and adds its providers to plugins.
 func (c *checker) eval(written evalSection, plugins map[string]Plugin) Eval {
-	eval := Eval{
+	section := Eval{
+		Rules:     c.rules(written),
 		Threshold: c.threshold(written.Threshold, c.doc.At("eval", "threshold")),
 		Timeout:   c.timeout(written.Timeout, c.doc.At("eval", "timeout")),
 	}
@@ -80,9 +87,9 @@ func (c *checker) eval(written evalSection, plugins map[string]Plugin) Eval {
 			plugins[ref.Name()] = plugin
 		}
 		listed[ref.ID], provider.ID = true, ref.ID
-		eval.Providers = append(eval.Providers, provider)
+		section.Providers = append(section.Providers, provider)
 	}
-	return eval
+	return section
 }
 
 func (c *checker) providerRef(name string, at *yaml.Node) (registry.Ref, bool) {

@@ -37,6 +37,9 @@ func (r *jsonRenderer) Skill(skill skills.SkillReport) error {
 
 func (r *jsonRenderer) Finish(report *skills.Report) error {
 	err := errors.Join(r.out.Write(r.opening+"\n"+`],"summary":`, report.Summary, ""), r.out.Write(`,"providers":`, report.Providers, ""))
+	if report.Ignored > 0 {
+		err = errors.Join(err, r.out.Write(`,"ignored":`, report.Ignored, ""))
+	}
 	if report.Shard != nil {
 		err = errors.Join(err, r.out.Write(`,"shard":`, report.Shard, ""))
 	}

@@ -17,6 +17,11 @@ type Renderer interface {
 	Finish(*skills.Report) error
 }
 
+// A FailureRenderer also has a form for a run that gave no report.
+type FailureRenderer interface {
+	Fail(error) error
+}
+
 // Options adjusts a renderer.
 type Options struct {
 	// Verbose shows suggestions for skills that passed too.

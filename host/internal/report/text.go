@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"path"
 	"slices"
 	"strings"
 
@@ -74,6 +73,9 @@ func (r *textRenderer) Finish(report *skills.Report) error {
 	if n := s.Errored - r.interrupted; n > 0 {
 		line += fmt.Sprintf(", %d errored", n)
 	}
+	if report.Ignored > 0 {
+		line += fmt.Sprintf(", and %d ignored", report.Ignored)
+	}
 	if r.interrupted > 0 {
 		line += fmt.Sprintf(", %d not finished", r.interrupted)
 	}
@@ -97,6 +99,9 @@ func printSkill(p *term.Printer, skill skills.SkillReport, verbose bool) {
 		}
 	}
 	p.EndLine()
+	for _, fix := range skill.Fixes {
+		printFix(p, skill, fix)
+	}
 	for _, result := range skill.Results {
 		for _, f := range skills.AllFindings(result) {
 			if verbose || !result.Passed || f.Severity != eval.Info {
@@ -130,15 +135,41 @@ func providerName(skill skills.SkillReport, result eval.Result) string {
 	return result.ProviderID
 }
 
-func printFinding(p *term.Printer, skill skills.SkillReport, result eval.Result, f eval.Finding) {
-	place := path.Join(skill.Path, f.File)
+// fileOf returns the path of a finding's file, or of the skill if it has none.
+func fileOf(skillPath string, f eval.Finding) string {
+	if skillPath == "." && f.File != "" {
+		return f.File
+	}
+	// Cleaning would break a path that is a URL.
+	return strings.TrimSuffix(skillPath+"/"+f.File, "/")
+}
+
+// place returns FILE:LINE:COLUMN, as far as they are known.
+func place(skillPath string, f eval.Finding) string {
+	s := fileOf(skillPath, f)
 	if f.File != "" && f.Line > 0 {
-		place += fmt.Sprintf(":%d", f.Line)
+		s += fmt.Sprintf(":%d", f.Line)
 		if f.Column > 0 {
-			place += fmt.Sprintf(":%d", f.Column)
+			s += fmt.Sprintf(":%d", f.Column)
 		}
 	}
-	p.Print(term.Plain, "  "+place+": ")
+	return s
+}
+
+func printFix(p *term.Printer, skill skills.SkillReport, fix skills.Fix) {
+	verb := "would fix"
+	if fix.Applied {
+		verb = "fixed"
+	}
+	p.Print(term.Good, "  "+verb+" ")
+	p.Linef("%s: %s", fileOf(skill.Path, eval.Finding{File: fix.File}), strings.Join(fix.Changes, "; "))
+	if !fix.Applied {
+		p.Prose(fix.Diff)
+	}
+}
+
+func printFinding(p *term.Printer, skill skills.SkillReport, result eval.Result, f eval.Finding) {
+	p.Print(term.Plain, "  "+place(skill.Path, f)+": ")
 	p.Print(severityStyles[f.Severity], string(f.Severity))
 	p.Print(term.Plain, ": "+f.Message)
 	p.Print(term.Faint, " ["+strings.TrimSuffix(providerName(skill, result)+"/"+f.Code, "/")+"]")

@@ -29,7 +29,13 @@ type Target struct {
 	Path string
 	// Label is the folder's name on that path.
 	Label string
+	// Place is that path made absolute: links are resolved as far as the
+	// argument's parent, and no further.
+	Place string
 	eval.Skill
+	// Findings and Fixes go into the skill's report.
+	Findings []eval.Finding
+	Fixes    []Fix
 }
 
 // Found is what a search turned up.
@@ -40,15 +46,23 @@ type Found struct {
 	Input []string
 	// Warnings names what could not be searched.
 	Warnings []string
+
+	roots  []string // the arguments' real folders
+	links  []folder // where each link is, and where it leads
+	clones []string
 }
 
 // Discover searches skill folders, SKILL.md files and trees of them.
-// Finding no skill is an error.
+// Finding no skill is an error. The caller must Close the result, error or not.
 func Discover(ctx context.Context, args []string) (Found, error) {
 	s := &search{ctx: ctx, helpers: make(chan struct{}, runtime.GOMAXPROCS(0)), seen: map[string]bool{}, skills: map[string]Target{}}
 	for _, path := range args {
-		if err := s.addArgument(path); err != nil {
-			return Found{}, err
+		add := s.addArgument
+		if IsRemote(path) {
+			add = s.addRemote
+		}
+		if err := add(path); err != nil {
+			return Found{clones: s.clones}, err
 		}
 	}
 	// Links wait their turn, so that a skill reachable both ways goes by its real path.
@@ -61,10 +75,10 @@ func Discover(ctx context.Context, args []string) (Found, error) {
 		}
 	}
 	if err := ctx.Err(); err != nil {
-		return Found{}, err
+		return Found{clones: s.clones}, err
 	}
 
-	found := Found{Input: s.input, Warnings: s.warnings}
+	found := Found{Input: s.input, Warnings: s.warnings, roots: s.roots, links: s.followed, clones: s.clones}
 	for _, target := range s.skills {
 		found.Targets = append(found.Targets, target)
 	}
@@ -77,22 +91,24 @@ func Discover(ctx context.Context, args []string) (Found, error) {
 }
 
 // A folder has the path that the user would recognise and the one on disk.
-type folder struct{ shown, real string }
+type folder struct{ shown, real, place string }
 
 func (f folder) join(name string) folder {
-	return folder{filepath.Join(f.shown, name), filepath.Join(f.real, name)}
+	return folder{filepath.Join(f.shown, name), filepath.Join(f.real, name), filepath.Join(f.place, name)}
 }
 
 type search struct {
 	ctx     context.Context
 	helpers chan struct{} // a place for each goroutine that may read folders
 
-	mu       sync.Mutex
-	seen     map[string]bool   // by real path
-	skills   map[string]Target // by real path
-	links    []folder          // not followed yet
-	warnings []string
-	input    []string
+	mu            sync.Mutex
+	seen          map[string]bool   // by real path
+	skills        map[string]Target // by real path
+	links         []folder          // not followed yet
+	followed      []folder
+	roots, clones []string
+	warnings      []string
+	input         []string
 }
 
 func (s *search) addArgument(path string) error {
@@ -114,6 +130,8 @@ func (s *search) addArgument(path string) error {
 	if cleaned, _ := realPath(root.shown); cleaned != root.real {
 		root.shown, _ = filepath.EvalSymlinks(dir)
 	}
+	s.roots = append(s.roots, root.real)
+	root.place = placeOf(root)
 	s.addInput(root.real)
 	if isFile {
 		s.addSkill(root, filepath.Base(path))
@@ -125,6 +143,15 @@ func (s *search) addArgument(path string) error {
 	}
 	s.walkTree(root)
 	return nil
+}
+
+// placeOf keeps an argument's own name if it is a link, as a search from above would.
+func placeOf(root folder) string {
+	abs, err := filepath.Abs(root.shown)
+	if place := filepath.Join(paths.Real(filepath.Dir(abs)), filepath.Base(abs)); err == nil && paths.Real(place) == root.real {
+		return place
+	}
+	return root.real
 }
 
 // realPath resolves symlinks before "..", as the system does.
@@ -153,6 +180,9 @@ func (s *search) follow(link folder) {
 	if err == nil {
 		destination, err = filepath.EvalSymlinks(link.real)
 	}
+	if err == nil && !paths.Within(link.real, destination) {
+		s.followed = append(s.followed, folder{shown: link.real, real: destination})
+	}
 	switch {
 	case err != nil:
 		s.warnf("%s was not searched: %v", link.shown, explainMissing(link.real, err))
@@ -168,7 +198,7 @@ func (s *search) follow(link folder) {
 		s.warnf("%s was not searched: it links to a folder above itself", link.shown)
 	default:
 		s.addInput(destination)
-		s.walkTree(folder{link.shown, destination})
+		s.walkTree(folder{link.shown, destination, link.place})
 	}
 }
 
@@ -182,6 +212,7 @@ func (s *search) addInput(path string) {
 // skills there as targets.
 func (s *search) addLinkedInput(dir string) {
 	if inner, err := Discover(s.ctx, []string{dir}); err == nil {
+		s.followed = append(s.followed, inner.links...)
 		for _, path := range inner.Input {
 			s.addInput(path)
 		}
@@ -250,6 +281,7 @@ func (s *search) addSkill(dir folder, file string) {
 		s.skills[dir.real] = Target{
 			Path:  filepath.ToSlash(dir.shown),
 			Label: name,
+			Place: dir.place,
 			Skill: eval.Skill{Dir: dir.real, File: filepath.Join(dir.real, file), Name: name},
 		}
 	}

@@ -54,7 +54,7 @@ type attempt struct {
 }
 
 func (l *lane) run(ctx context.Context) {
-	for l.next < len(l.targets) && l.fatal == nil && ctx.Err() == nil {
+	for l.next < len(l.targets) && l.SkipReason == "" && l.fatal == nil && ctx.Err() == nil {
 		shared, err := l.open(ctx, false)
 		if err != nil {
 			if !errors.Is(err, kernel.ErrRestarts) { // else it may yet manage one skill at a time
@@ -179,6 +179,9 @@ func (l *lane) settle(ctx context.Context, shared Session, suspects []attempt) {
 // tryAlone blames a skill only in a process that has seen no other: an earlier
 // one may have left something running.
 func (l *lane) tryAlone(ctx context.Context, skill int) attempt {
+	if l.SkipReason != "" {
+		return attempt{skill: skill, answer: answer{skipReason: l.SkipReason}}
+	}
 	started := time.Now()
 	fresh := l.private == nil
 	if fresh && l.fatal == nil && ctx.Err() == nil {

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/tenon/tenon/sdk/eval"
 )
@@ -28,6 +30,8 @@ type Report struct {
 	Summary Summary       `json:"summary"`
 	// Providers says exactly what judged the skills.
 	Providers []Pin `json:"providers"`
+	// Ignored counts the skills that the project leaves out.
+	Ignored int `json:"ignored,omitempty"`
 	// Shard is set if the report covers one part of a run.
 	Shard *Shard `json:"shard,omitempty"`
 }
@@ -69,6 +73,32 @@ type SkillReport struct {
 	Findings []eval.Finding `json:"findings,omitempty"`
 	// Suppressed holds the findings that were taken out of Results.
 	Suppressed []Suppressed `json:"suppressed,omitempty"`
+	// Fixes were made before the evaluation, or in a dry run only proposed.
+	Fixes []Fix `json:"fixes,omitempty"`
+}
+
+// Decide sets Passed from the results and tenon's own findings.
+func (s *SkillReport) Decide() {
+	s.Passed = len(s.Results) > 0 &&
+		!slices.ContainsFunc(s.Results, func(r eval.Result) bool { return !r.Passed }) &&
+		!slices.ContainsFunc(s.Findings, func(f eval.Finding) bool { return f.Severity == eval.Error })
+}
+
+// CodeDuplicate is the code of a name that another skill has too.
+const CodeDuplicate = "duplicate-name"
+
+// Fingerprint identifies a finding within a skill wherever its line has moved.
+// Numbers are left out of the message, since they count lines and sizes; so are
+// a duplicate's fellows, whose paths depend on the working directory.
+func Fingerprint(f eval.Finding) string {
+	if f.Code == CodeDuplicate {
+		f.Message, _, _ = strings.Cut(f.Message, " is also")
+	}
+	words := strings.FieldsFunc(f.Message, func(r rune) bool { return unicode.IsDigit(r) || r == ',' || r == ' ' })
+	for i, word := range words {
+		words[i] = strings.TrimSuffix(word, "s") // as in "1 line" and "2 lines"
+	}
+	return f.Code + "\x00" + f.File + "\x00" + strings.Join(words, " ")
 }
 
 // A Suppressed is a finding that the project or its baseline accepts.

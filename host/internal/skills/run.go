@@ -16,6 +16,8 @@ const maxLead = 512
 type Provider struct {
 	Manifest sdk.Manifest
 	Options  eval.Options
+	// SkipReason, if set, says why the provider applies to no skill.
+	SkipReason string
 	// Open returns a session with the plugin's shared process or, if private,
 	// with a new one that nothing else uses.
 	Open func(ctx context.Context, private bool) (Session, error)
@@ -25,6 +27,10 @@ type Provider struct {
 type Session interface {
 	// Evaluate has the errors of eval.Client.Evaluate.
 	Evaluate(context.Context, eval.Skill, eval.Options) (eval.Outcome, error)
+	// Fix and Estimate need the ability.
+	eval.Fixer
+	eval.Estimator
+	Can(ability string) bool
 	// Kill ends the process, and with it every call in flight.
 	Kill()
 	// Excuse says that one skill, not the plugin at large, ended the process.
@@ -34,6 +40,8 @@ type Session interface {
 
 // Hooks receive a run's output. They are called from the goroutine that calls Run.
 type Hooks struct {
+	// Judge, if not nil, may change a skill's report before it is counted.
+	Judge func(*SkillReport, Target)
 	// Skill gets every skill, in order. An error stops the run.
 	Skill func(SkillReport) error
 	// Progress, if not nil, gets the number of skills finished.
@@ -124,6 +132,9 @@ func (c *collector) add(e event) error {
 			l.reported()
 		}
 		skill := c.assemble(c.targets[next], r.answers)
+		if c.hooks.Judge != nil {
+			c.hooks.Judge(&skill, c.targets[next])
+		}
 		c.summary.Add(skill)
 		if err := c.hooks.Skill(skill); err != nil {
 			return err
@@ -132,8 +143,10 @@ func (c *collector) add(e event) error {
 }
 
 func (c *collector) assemble(target Target, answers []answer) SkillReport {
-	skill := SkillReport{Path: target.Path, Name: target.Label, Results: make([]eval.Result, 0, len(answers)), Skipped: []Skip{}}
-	allPassed := true
+	skill := SkillReport{
+		Path: target.Path, Name: target.Label, Results: make([]eval.Result, 0, len(answers)), Skipped: []Skip{},
+		Findings: target.Findings, Fixes: target.Fixes,
+	}
 	for i, a := range answers {
 		if a.skipReason != "" {
 			skill.Skipped = append(skill.Skipped, Skip{ProviderID: c.lanes[i].Manifest.ID, Reason: a.skipReason})
@@ -141,8 +154,7 @@ func (c *collector) assemble(target Target, answers []answer) SkillReport {
 		}
 		skill.Results = append(skill.Results, a.result)
 		skill.Errored = skill.Errored || a.errored
-		allPassed = allPassed && a.result.Passed
 	}
-	skill.Passed = allPassed && len(skill.Results) > 0
+	skill.Decide()
 	return skill
 }

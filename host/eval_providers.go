@@ -1,0 +1,163 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/host/internal/project"
+	"github.com/tenon/tenon/host/internal/registry"
+	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/internal/suggest"
+	"github.com/tenon/tenon/sdk"
+	"github.com/tenon/tenon/sdk/eval"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+const (
+	defaultEvalTimeout  = 30 * time.Second
+	defaultTrialTimeout = time.Hour
+)
+
+func (e *evaluation) resolveProviders(ctx context.Context) (err error) {
+	refs := e.catalog.Providers()
+	if len(e.Providers) > 0 {
+		refs = make([]registry.Ref, len(e.Providers))
+		for i, name := range e.Providers {
+			if refs[i], err = registry.ParseRef(name, eval.Kind); err != nil {
+				return err
+			}
+		}
+	}
+	var ids []string
+	for _, ref := range refs {
+		plugin, err := e.catalog.Resolve(ctx, ref)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(e.providers, func(p skills.Provider) bool { return p.Manifest.String() == plugin.Manifest.String() }) {
+			if err := e.addProvider(ctx, plugin); err != nil {
+				return err
+			}
+			ids = append(ids, ref.ID)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(e.Options)) {
+		if !slices.Contains(ids, id) {
+			return fmt.Errorf("an option is set for %q, which is not among this run's providers%s", id, suggest.HintOrList(id, ids))
+		}
+	}
+	return nil
+}
+
+func (e *evaluation) addProvider(ctx context.Context, plugin kernel.Plugin) (err error) {
+	if err := e.catalog.Kernel.Check(ctx, plugin); err != nil {
+		return err
+	}
+	m := plugin.Manifest
+	p := skills.Provider{Manifest: m, Options: e.limits(plugin)}
+	if p.Options.Values, err = e.catalog.Configure(m, e.Options[m.ID]); err != nil {
+		return err
+	}
+	if slices.Contains(m.Requires, llm.Kind) {
+		// An option called "model" is the provider's own choice of one.
+		var options struct{ Model string }
+		_ = p.Options.Values.Decode(&options)
+		if _, err := e.chat.Model(options.Model); errors.Is(err, chat.ErrNoModel) {
+			p.SkipReason = err.Error()
+		} else if err != nil {
+			return err
+		}
+	}
+	p.Open = func(ctx context.Context, private bool) (skills.Session, error) {
+		return e.openProvider(ctx, plugin, private)
+	}
+	e.providers = append(e.providers, p)
+	e.report.Providers = append(e.report.Providers, skills.Pin{
+		ID: m.ID, Version: m.Version, SHA256: plugin.Release, Options: []byte(p.Options.Values), Threshold: p.Options.Threshold,
+	})
+	return nil
+}
+
+// limits takes the request's threshold and timeout, else the project's for the
+// provider, else the project's for all.
+func (e *evaluation) limits(plugin kernel.Plugin) eval.Options {
+	var all project.Eval
+	var own project.Provider
+	if p := e.catalog.Project; p != nil {
+		all = p.Eval
+		if i := slices.IndexFunc(all.Providers, func(p project.Provider) bool { return p.ID == plugin.Manifest.ID }); i >= 0 {
+			own = all.Providers[i]
+		}
+	}
+	usual := defaultEvalTimeout
+	if slices.Contains(plugin.Manifest.Requires, llm.Kind) {
+		usual = defaultTrialTimeout
+	}
+	timeout := *cmp.Or(own.Timeout, all.Timeout, &usual)
+	if plugin.Attach != nil {
+		timeout = 0 // it may be waiting at a breakpoint
+	}
+	return eval.Options{Threshold: cmp.Or(e.Threshold, own.Threshold, all.Threshold), Timeout: max(cmp.Or(e.Timeout, timeout), 0)}
+}
+
+// openProvider confines the process to what the search has found.
+func (e *evaluation) openProvider(ctx context.Context, plugin kernel.Plugin, private bool) (skills.Session, error) {
+	plugin.Input = e.found.Input
+	open := e.catalog.Kernel.Acquire
+	if private {
+		open = e.catalog.Kernel.Start
+	}
+	process, err := open(ctx, plugin)
+	if err != nil {
+		return nil, err
+	}
+	return evalSession{process, eval.NewClient(process), plugin.Grants.Input}, nil
+}
+
+type evalSession struct {
+	*kernel.Process
+	client  *eval.Client
+	mayRead bool
+}
+
+func (s evalSession) explain(err error) error {
+	if errors.Is(err, sdk.ErrBroken) {
+		return s.Diagnose(err)
+	}
+	if thrown, ok := errors.AsType[*sdk.CallError](err); ok {
+		thrown.Message = s.Explain(s.Redact(thrown.Message))
+	}
+	return err
+}
+
+func (s evalSession) Evaluate(ctx context.Context, skill eval.Skill, opts eval.Options) (eval.Outcome, error) {
+	outcome, err := s.client.Evaluate(ctx, skill, opts)
+	// The SDK blames the skill for a file that it cannot read.
+	if f := outcome.Result.Findings; !s.mayRead && len(f) == 1 && f[0].Code == "file-unreadable" && strings.HasSuffix(f[0].Message, "permission denied") {
+		err = &sdk.CallError{Message: "open " + skill.File + ": permission denied"}
+	}
+	return outcome, s.explain(err)
+}
+
+func (s evalSession) Fix(ctx context.Context, skill eval.Skill, opts eval.Options) ([]eval.Edit, error) {
+	edits, err := s.client.Fix(ctx, skill, opts)
+	return edits, s.explain(err)
+}
+
+func (s evalSession) Estimate(ctx context.Context, skill eval.Skill, opts eval.Options) (int, error) {
+	calls, err := s.client.Estimate(ctx, skill, opts)
+	return calls, s.explain(err)
+}
+
+func (s evalSession) Close() {
+	s.client.Close()
+	s.Release()
+}

@@ -1,0 +1,171 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/registry/lock"
+	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/host/internal/verdict"
+	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/eval"
+)
+
+// An evaluation is one call of Eval.
+type evaluation struct {
+	*Host
+	EvalRequest
+	report    *EvalReport
+	providers []skills.Provider
+	found     skills.Found
+
+	base     string // the project's real folder, from which rules name skills
+	rules    verdict.Rules
+	baseline *verdict.Baseline
+	stale    []string // providers whose records in the baseline are of another version
+}
+
+func (e *evaluation) readRules(context.Context) (err error) {
+	if p := e.catalog.Project; p != nil {
+		e.base, e.rules = paths.Real(p.Dir), p.Eval.Rules
+	}
+	file := cmp.Or(e.Baseline, e.WriteBaseline)
+	if file == "" {
+		return nil
+	}
+	for i, p := range e.providers {
+		if slices.ContainsFunc(e.providers[:i], func(other skills.Provider) bool { return other.Manifest.ID == p.Manifest.ID }) {
+			return fmt.Errorf("a baseline holds one version of a provider; run one of %s", p.Manifest.ID)
+		}
+	}
+	// A run over some of the skills must not drop the records of the others.
+	if e.baseline, err = verdict.ReadBaseline(file); e.WriteBaseline != "" && errors.Is(err, fs.ErrNotExist) {
+		e.baseline, err = verdict.NewBaseline(file)
+	}
+	return err
+}
+
+func (e *evaluation) selectTargets(ctx context.Context) (err error) {
+	if len(e.Paths) == 0 {
+		e.Paths = []string{"."}
+	}
+	if (e.Fix && !e.DryRun || e.ChangedSince != "" || e.baseline != nil) && slices.ContainsFunc(e.Paths, skills.IsRemote) {
+		return errors.New("a git URL cannot go with --fix, --changed-since or a baseline; clone it first")
+	}
+	e.found, err = skills.Discover(ctx, e.Paths)
+	for _, warning := range e.found.Warnings {
+		e.catalog.Warn(warning)
+	}
+	if err != nil {
+		return err
+	}
+	if all := len(e.found.Targets); len(e.rules.Ignore) > 0 {
+		e.found.Targets = slices.DeleteFunc(e.found.Targets, func(t skills.Target) bool { return e.rules.Ignores(verdict.Locate(e.base, t)) })
+		e.report.Ignored = all - len(e.found.Targets)
+	}
+	skills.MarkDuplicates(e.found.Targets)
+	if e.ChangedSince != "" {
+		deciding := []string{filepath.Join(e.base, "tenon.yaml"), filepath.Join(e.base, lock.FileName)}
+		if e.baseline != nil {
+			deciding = append(deciding, e.baseline.Path)
+		}
+		if err := e.found.ChangedSince(ctx, e.ChangedSince, deciding); err != nil {
+			return err
+		}
+	}
+	if e.Shards > 0 {
+		shard := skills.Shard{Index: e.Shard, Count: e.Shards, Run: e.identity()}
+		e.report.Shard = &shard
+		e.found.Targets = slices.DeleteFunc(e.found.Targets, func(t skills.Target) bool { return !shard.Holds(t) })
+	}
+	return nil
+}
+
+// identity is the same for all the shards of a run, on whatever machine.
+func (e *evaluation) identity() string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode([]any{e.rules, e.baseline})
+	for _, t := range e.found.Targets {
+		fmt.Fprintf(hash, "%q", t.Path)
+	}
+	return fmt.Sprintf("%.16x", hash.Sum(nil))
+}
+
+func (e *evaluation) removeClones() {
+	if err := e.found.Close(); err != nil {
+		e.catalog.Warn(err.Error())
+	}
+}
+
+func (e *evaluation) fix(ctx context.Context) error {
+	if !e.Fix {
+		return nil
+	}
+	return skills.FixAll(ctx, e.found.Targets, e.providers, e.DryRun, e.catalog.Warn)
+}
+
+func (e *evaluation) estimate(ctx context.Context) error {
+	calls, err := skills.Estimate(ctx, e.found.Targets, e.providers)
+	if err != nil || calls == 0 {
+		return err
+	}
+	if e.MaxCalls > 0 && calls > e.MaxCalls {
+		return fmt.Errorf("the run may make %s, and --max-calls allows %d; raise it, or choose fewer skills or trials", text.Count(calls, "model call"), e.MaxCalls)
+	}
+	if e.Estimated != nil {
+		e.Estimated(calls)
+	}
+	return nil
+}
+
+func (e *evaluation) judge(skill *SkillReport, target skills.Target) {
+	if e.base != "" {
+		e.rules.Apply(skill, verdict.Locate(e.base, target), func(r eval.Result) int {
+			i := slices.IndexFunc(e.providers, func(p skills.Provider) bool { return p.Manifest.ID == r.ProviderID })
+			return e.providers[i].Options.ThresholdOr(0)
+		})
+	}
+	if e.baseline == nil {
+		return
+	}
+	location := e.baseline.Locate(target)
+	if e.WriteBaseline != "" {
+		e.baseline.Record(*skill, location)
+	}
+	for _, provider := range e.baseline.Apply(skill, location) {
+		if !slices.Contains(e.stale, provider) {
+			e.stale = append(e.stale, provider)
+		}
+	}
+}
+
+func (e *evaluation) deliver(skill SkillReport) error {
+	if e.Each != nil {
+		return e.Each(skill)
+	}
+	e.report.Skills = append(e.report.Skills, skill)
+	return nil
+}
+
+func (e *evaluation) saveBaseline() error {
+	if len(e.stale) > 0 {
+		e.catalog.Warn("the baseline was made with " + strings.Join(e.stale, " and ") + ", which this run does not use; write it again")
+	}
+	switch {
+	case e.WriteBaseline == "":
+		return nil
+	case e.report.Summary.Errored > 0:
+		e.catalog.Warn("the baseline was not written, because a provider gave no result")
+		return nil
+	}
+	return e.baseline.Save()
+}

@@ -1,0 +1,65 @@
+package skills
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/eval"
+)
+
+// headSize is enough to find a name, which nearly always comes first.
+const headSize = 2 << 10
+
+// MarkDuplicates warns on each target whose name another has too. A client
+// that is given both loads only one.
+func MarkDuplicates(targets []Target) {
+	if len(targets) < 2 {
+		return
+	}
+	lines := make([]int, len(targets))
+	byName := map[string][]int{}
+	head := make([]byte, headSize)
+	for i, t := range targets {
+		var name string
+		name, lines[i] = declaredName(text.ReadHead(t.File, head))
+		name = cmp.Or(name, t.Label)
+		byName[name] = append(byName[name], i)
+	}
+	for name, group := range byName {
+		for _, i := range group {
+			if len(group) == 1 {
+				break
+			}
+			others := targets[group[0]].Path
+			if i == group[0] {
+				others = targets[group[1]].Path
+			}
+			if len(group) > 2 {
+				others += fmt.Sprintf(" and %d more", len(group)-2)
+			}
+			targets[i].Findings = append(targets[i].Findings, eval.Finding{
+				Severity: eval.Warning, Code: CodeDuplicate, File: filepath.Base(targets[i].File), Line: lines[i],
+				Message: fmt.Sprintf("the name %q is also used by %s; rename one", text.Clip(name, 80), others),
+			})
+		}
+	}
+}
+
+// declaredName finds the name line of the frontmatter. It parses no YAML, which
+// for every skill would cost as much as a provider does.
+func declaredName(head string) (name string, line int) {
+	for current := range strings.Lines(head) {
+		line++
+		if isFence := strings.TrimSpace(current) == "---"; isFence != (line == 1) {
+			break
+		}
+		if value, ok := strings.CutPrefix(current, "name:"); ok {
+			value, _, _ = strings.Cut(value, " #")
+			return strings.Trim(strings.TrimSpace(value), `"'|>`), line
+		}
+	}
+	return "", 0
+}
