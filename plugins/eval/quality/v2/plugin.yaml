@@ -1,0 +1,8 @@
+kind: eval
+id: quality
+version: 2.0.0
+schema_version: 1
+description: Scores a skill's description, instructions, size and references against the authoring guides.
+deterministic: true
+permissions:
+  input: true

@@ -1,0 +1,133 @@
+package quality
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A term is the hash of a word's stem or, in a dense script, of two characters.
+type term uint64
+
+const (
+	hashStart  = 14695981039346656037
+	stemLength = 5
+)
+
+func (t term) with(r rune) term { return (t ^ term(r)) * 1099511628211 }
+
+// A word is a run of letters and digits. In a dense script it may be a clause.
+type word struct {
+	text        string
+	end         int // in the scanned text
+	whole, stem term
+	length      int // in characters
+	dense       bool
+}
+
+// next moves w to the following word of s, and reports whether there is one.
+func (w *word) next(s string) bool {
+	start, length, dense := 0, 0, false
+	var whole, stem term = hashStart, 0
+	i := w.end
+	for i < len(s) {
+		r, size, letter := rune(s[i]), 1, false
+		switch {
+		case 'a' <= r|0x20 && r|0x20 <= 'z', '0' <= r && r <= '9':
+			r, letter = r|0x20, true
+		case r < utf8.RuneSelf:
+		default:
+			r, size = utf8.DecodeRuneInString(s[i:])
+			if letter = isDense(r); !letter && (unicode.IsLetter(r) || unicode.IsMark(r)) {
+				r, letter = unicode.ToLower(r), true
+			}
+		}
+		if length > 0 && (!letter || isDense(r) != dense) {
+			break
+		}
+		if letter {
+			if length == 0 {
+				start, dense = i, isDense(r)
+			}
+			whole = whole.with(r)
+			if length++; length <= stemLength {
+				stem = whole
+			}
+		}
+		i += size
+	}
+	if root := withoutEnding(s[start:i]); length == i-start && len(root) < min(length, stemLength) {
+		stem = hashStart
+		for j := range len(root) {
+			stem = stem.with(rune(root[j] | 0x20))
+		}
+	}
+	*w = word{s[start:i], i, whole, stem, length, dense}
+	return length > 0
+}
+
+// withoutEnding lets short English words match: "passes" and "passing".
+func withoutEnding(s string) string {
+	n := len(s)
+	switch {
+	case n >= 7 && s[n-3:] == "ing":
+		return s[:n-3]
+	case n >= 6 && (s[n-2:] == "ed" || s[n-2:] == "es"):
+		return s[:n-2]
+	case n >= 5 && s[n-1] == 'e', n >= 4 && s[n-1] == 's' && s[n-2] != 's':
+		return s[:n-1]
+	}
+	return s
+}
+
+// grammar returns the languages in which w holds a sentence together, as
+// "the" does. A list of keywords has no such word.
+func (w *word) grammar(v *vocabulary) language {
+	if !w.dense {
+		return v.grammar[w.whole]
+	}
+	last, _ := utf8.DecodeLastRuneInString(w.text)
+	switch {
+	case isHangul(last):
+		if strings.ContainsRune(koreanEndings, last) {
+			return korean
+		}
+	case strings.ContainsFunc(w.text, isHiragana):
+		return japanese
+	case w.length >= 6 || strings.ContainsAny(w.text, chineseParticles):
+		return chinese
+	}
+	return 0
+}
+
+// appendTerms appends what w says about a subject, which is nothing if any
+// skill might use it.
+func (w *word) appendTerms(terms []term, v *vocabulary) []term {
+	if !w.dense {
+		if w.length >= 2 && w.text[0] > '9' && !v.generic[w.stem] && v.grammar[w.whole] == 0 {
+			terms = append(terms, w.stem)
+		}
+		return terms
+	}
+	var previous rune
+	pending := false // the last term may yet turn out to overlap a generic word
+	for _, r := range w.text {
+		if isHiragana(r) || v.particles[r] {
+			previous, pending = 0, false
+			continue
+		}
+		pair := term(hashStart).with(previous).with(r)
+		switch {
+		case previous == 0:
+		case v.generic[pair]:
+			if pending {
+				terms = terms[:len(terms)-1]
+			}
+			r, pending = 0, false
+		default:
+			terms, pending = append(terms, pair), true
+		}
+		previous = r
+	}
+	return terms
+}
