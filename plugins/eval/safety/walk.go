@@ -1,0 +1,89 @@
+package safety
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// limits bound the work on one skill.
+type limits struct {
+	entries    int // files and folders
+	fileBytes  int64
+	totalBytes int64
+}
+
+var defaultLimits = limits{entries: 5000, fileBytes: 8 << 20, totalBytes: 64 << 20}
+
+// A walker scans a skill's files in the order of their names.
+type walker struct {
+	*report
+	main    string // SKILL.md, which is scanned before the walk
+	limits  limits
+	entries int
+	bytes   int64
+	stopped bool
+}
+
+func (w *walker) onDisk(name string) string { return filepath.Join(w.dir, filepath.FromSlash(name)) }
+
+func (w *walker) walk(ctx context.Context, folder string) error {
+	entries, err := os.ReadDir(w.onDisk(folder))
+	if err != nil {
+		w.addf(fileUnscanned, folder, "this folder was not scanned (%v); make it readable, or remove it", text.Cause(err))
+	}
+	if folder != "." && slices.ContainsFunc(entries, isSkillFile) {
+		return nil // a nested skill answers for itself
+	}
+	for _, entry := range entries {
+		if err := ctx.Err(); err != nil || w.stopped {
+			return err
+		}
+		name := path.Join(folder, entry.Name())
+		switch w.entries++; {
+		case w.entries > w.limits.entries || w.bytes > w.limits.totalBytes:
+			w.stopped = true
+			w.addf(scanIncomplete, name, "the scan stopped here, at its limit of %d files or %s; review the rest yourself, or make the skill smaller",
+				w.limits.entries, text.Size(w.limits.totalBytes))
+		case entry.Type()&fs.ModeSymlink != 0:
+			w.checkSymlink(name)
+		case name == w.main, entry.IsDir() && isForeign(entry.Name()):
+		case entry.IsDir():
+			if err := w.walk(ctx, name); err != nil {
+				return err
+			}
+		case !entry.Type().IsRegular():
+			w.addf(fileUnscanned, name, "this is a pipe, a socket or a device, and was not scanned; remove it")
+		default:
+			w.scanFile(name)
+		}
+	}
+	return nil
+}
+
+func (w *walker) scanFile(name string) {
+	data, err := text.ReadFile(w.onDisk(name), w.limits.fileBytes)
+	if err != nil {
+		w.addf(fileUnscanned, name, "this file was not scanned (%v); review it yourself, or remove it", text.Cause(err))
+		return
+	}
+	w.bytes += int64(len(data))
+	if contents, ok := decode(name, data); ok {
+		scan(w.report, name, contents)
+	} else if isProgram(data) {
+		w.addf(fileUnscanned, name, "this is a compiled program, which cannot be scanned; ship its source instead")
+	}
+}
+
+func isSkillFile(entry fs.DirEntry) bool {
+	return !entry.IsDir() && strings.EqualFold(entry.Name(), "SKILL.md")
+}
+
+// isForeign says whether a folder holds what the skill's author did not write.
+func isForeign(name string) bool { return name == ".git" || name == "node_modules" }
