@@ -9,19 +9,6 @@ import (
 	"github.com/tenon/tenon/sdk/eval"
 )
 
-func skillAt(dir string) eval.Skill {
-	return eval.Skill{Dir: dir, File: filepath.Join(dir, "SKILL.md"), Name: filepath.Base(dir)}
-}
-
-func run(t testing.TB, s eval.Skill) eval.Result {
-	t.Helper()
-	result, err := provider{}.Run(t.Context(), s, eval.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result
-}
-
 func corpusSkills(t testing.TB) (skills []eval.Skill) {
 	t.Helper()
 	err := filepath.WalkDir(testenv.Corpus(t), func(path string, entry fs.DirEntry, err error) error {
