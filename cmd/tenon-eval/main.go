@@ -5,6 +5,7 @@ import (
 	"github.com/tenon/tenon/internal/heap"
 	quality1 "github.com/tenon/tenon/plugins/eval/quality/v1"
 	quality2 "github.com/tenon/tenon/plugins/eval/quality/v2"
+	"github.com/tenon/tenon/plugins/eval/runtime"
 	"github.com/tenon/tenon/plugins/eval/safety"
 	bestpractice "github.com/tenon/tenon/plugins/eval/skill-best-practice"
 	"github.com/tenon/tenon/plugins/eval/spec"
@@ -13,5 +14,5 @@ import (
 
 func main() {
 	heap.Relax()
-	sdk.Serve(spec.Plugin(), safety.Plugin(), quality1.Plugin(), quality2.Plugin(), bestpractice.Plugin())
+	sdk.Serve(spec.Plugin(), safety.Plugin(), quality1.Plugin(), quality2.Plugin(), bestpractice.Plugin(), runtime.Plugin())
 }
