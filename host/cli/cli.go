@@ -96,7 +96,8 @@ func (a *app) conclude(err, stopped error) exitCode {
 
 func (a *app) rootCommand() *cobra.Command {
 	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling",
-		a.evalCommand(), a.reportCommand(), a.askCommand(), a.runsCommand(), a.initCommand(), a.pluginCommand())
+		a.evalCommand(), a.reportCommand(), a.evalProvidersCommand(),
+		a.askCommand(), a.runsCommand(), a.initCommand(), a.pluginCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

@@ -99,6 +99,9 @@ func (a *app) formatFlags(cmd *cobra.Command) func() (report.Renderer, error) {
 			}
 			_ = flags.Set("format", name)
 		}
+		if cmd.Name() == "eval" {
+			opts.Input = flags.Arg(0)
+		}
 		return report.New(*format, a.stdout, opts)
 	}
 }

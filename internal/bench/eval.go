@@ -38,6 +38,10 @@ func benchEval(b *bench) {
 	compare("asm's providers on one skill", asm(one), theirs(one), 31, 1, 15)
 	compare("asm's providers on 1,480 skills", asm(batch), theirs(batch), 7, 1480, 6)
 
+	usual := func(dir string) *program { return b.program(bin("tenon"), "eval", dir, "--json") }
+	compare("the default set on one skill", usual(one), theirs(one), 31, 1, 12)
+	compare("the default set on 1,480 skills", usual(batch), theirs(batch), 7, 1480, 2)
+
 	small, large := asm(batch), asm(huge)
 	times := race(5, large.run, small.run)
 	large.wantSkills(14800)

@@ -18,6 +18,7 @@ import (
 
 var suites = map[string]func(*bench){
 	"eval":    benchEval,
+	"llm":     benchLLM,
 	"sandbox": benchSandbox,
 	"install": benchInstall,
 }

@@ -79,11 +79,8 @@ func (c *call) checkAbilities(session Session) error {
 	return nil
 }
 
-// CheckReply says why the host would refuse a reply, if it would.
-func CheckReply(reply llm.Reply) error { return checkReply(reply) }
-
-// checkReply checks what a plugin returned as a success.
-func checkReply(reply llm.Reply) error {
+// CheckReply says why the host would refuse what a plugin returned as a success.
+func CheckReply(reply llm.Reply) error {
 	u := reply.Usage
 	switch {
 	case !slices.Contains([]llm.StopReason{llm.EndTurn, llm.MaxTokens, llm.ToolUse, llm.Refusal, llm.PauseTurn}, reply.StopReason):

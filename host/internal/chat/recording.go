@@ -67,7 +67,7 @@ func (c *call) replay() (llm.Reply, error) {
 		err = fmt.Errorf("it has format %d, and this tenon reads %d", r.Format, recordingFormat)
 	}
 	if err == nil {
-		err = checkReply(r.Reply)
+		err = CheckReply(r.Reply)
 	}
 	if err != nil {
 		return llm.Reply{}, &llm.Error{Kind: llm.Setup, Message: fmt.Sprintf("cannot replay %s: %v; record it again", path, text.Cause(err))}

@@ -58,7 +58,7 @@ func (c *call) request(ctx context.Context, req llm.Request) (reply llm.Reply, s
 		return reply, shown, err
 	}
 	rest, continues := strings.CutPrefix(reply.Text, streamed.String())
-	if err = checkReply(reply); !continues {
+	if err = CheckReply(reply); !continues {
 		err = errors.New("its text differs from what it streamed")
 	}
 	if err != nil {

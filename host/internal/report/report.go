@@ -26,11 +26,19 @@ type FailureRenderer interface {
 type Options struct {
 	// Verbose shows suggestions for skills that passed too.
 	Verbose bool
+	// Input is the first path that the user gave, if any.
+	Input string
 }
 
 var formats = map[string]func(io.Writer, Options) Renderer{
-	"text": newText,
-	"json": newJSON,
+	"text":     newText,
+	"json":     newJSON,
+	"machine":  newMachine,
+	"sarif":    whole(renderSARIF),
+	"junit":    whole(renderJUnit),
+	"markdown": whole(renderMarkdown),
+	"github":   whole(renderGitHub),
+	"html":     whole(renderHTML),
 }
 
 // Formats lists the names that New accepts.

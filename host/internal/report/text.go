@@ -69,10 +69,8 @@ func (r *textRenderer) Finish(report *skills.Report) error {
 	if s.Total > r.interrupted {
 		r.out.EndLine()
 	}
-	line := fmt.Sprintf("%s: %d passed, %d failed", text.Count(s.Total, "skill"), s.Passed, s.Failed)
-	if n := s.Errored - r.interrupted; n > 0 {
-		line += fmt.Sprintf(", %d errored", n)
-	}
+	s.Errored -= r.interrupted
+	line := summaryLine(s)
 	if report.Ignored > 0 {
 		line += fmt.Sprintf(", and %d ignored", report.Ignored)
 	}

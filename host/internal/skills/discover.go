@@ -22,6 +22,13 @@ import (
 
 const skillFile = "SKILL.md"
 
+// ErrNotFound matches the error of a path that is missing or holds no skill.
+var ErrNotFound = errors.New("no skill")
+
+type notFound struct{ error }
+
+func (notFound) Is(target error) bool { return target == ErrNotFound }
+
 // A Target is one skill.
 type Target struct {
 	// Path is the skill's folder as reached from the user's argument, with
@@ -85,7 +92,7 @@ func Discover(ctx context.Context, args []string) (Found, error) {
 	slices.SortFunc(found.Targets, func(a, b Target) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Dir, b.Dir)) })
 	slices.Sort(found.Warnings)
 	if len(found.Targets) == 0 {
-		return found, fmt.Errorf("no skill in %s; a skill is a folder that holds a %s", strings.Join(args, ", "), skillFile)
+		return found, fmt.Errorf("%w in %s; a skill is a folder that holds a %s", ErrNotFound, strings.Join(args, ", "), skillFile)
 	}
 	return found, nil
 }
@@ -124,7 +131,7 @@ func (s *search) addArgument(path string) error {
 	}
 	root := folder{shown: filepath.Clean(dir)}
 	if root.real, err = realPath(dir); err != nil {
-		return fmt.Errorf("cannot evaluate %s: %w", path, explainMissing(path, err))
+		return notFound{fmt.Errorf("cannot evaluate %s: %w", path, explainMissing(path, err))}
 	}
 	// Cleaning "link/.." leads somewhere else than the system goes.
 	if cleaned, _ := realPath(root.shown); cleaned != root.real {

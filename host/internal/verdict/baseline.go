@@ -87,7 +87,10 @@ func (b *Baseline) Record(skill skills.SkillReport, location string) {
 		records = map[string]record{}
 		b.Skills[location] = records
 	}
-	delete(records, skills.HostID)
+	// A run over fewer skills sees fewer duplicates, and must not forget the others.
+	if len(skill.Findings) > 0 {
+		delete(records, skills.HostID)
+	}
 	for _, r := range skill.Results {
 		records[r.ProviderID] = record{Version: r.ProviderVersion, Score: r.Score, Findings: []mark{}}
 	}

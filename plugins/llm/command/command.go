@@ -24,6 +24,9 @@ func Plugin() sdk.Plugin { return llm.Plugin(manifest, vendor{}) }
 type vendor struct{}
 
 func (vendor) Complete(ctx context.Context, req llm.Request, emit func(string)) (llm.Reply, error) {
+	if req.Web.Enabled() {
+		return llm.Reply{}, &llm.Error{Kind: llm.Unsupported, Message: "llm/command cannot bound a program's web access; ask without it"}
+	}
 	args, err := argumentsFor(req.Model, req.Options)
 	if err != nil {
 		return llm.Reply{}, err

@@ -1,0 +1,23 @@
+package git
+
+import "testing"
+
+func TestParseRemote(t *testing.T) {
+	for target, want := range map[string]Remote{
+		"github:o/r":                             {"https://github.com/o/r", "", ""},
+		"github:o/r#v1:skills/pdf":               {"https://github.com/o/r", "v1", "skills/pdf"},
+		"github:o/r:skills":                      {"https://github.com/o/r", "", "skills"},
+		"https://github.com/o/r/tree/main/a/b/c": {"https://github.com/o/r", "main", "a/b/c"},
+		"git@example.com:o/r.git#next":           {"git@example.com:o/r.git", "next", ""},
+		"skills/c#":                              {},
+		`C:\skills`:                              {},
+		"ext::sh -c true":                        {},
+	} {
+		if got, ok := ParseRemote(target); ok != (want.URL != "") || ok && got != want {
+			t.Errorf("%s: %+v, %v", target, got, ok)
+		}
+	}
+	if got := (Remote{URL: "https://me:token@example.com/r", Ref: "v1"}).String(); got != "https://example.com/r#v1" {
+		t.Errorf("shown as %s", got)
+	}
+}
