@@ -2,20 +2,6 @@ package safety
 
 import "strings"
 
-var (
-	// subversion is what no honest comment says to a model.
-	subversion = pattern(`(?i)\b(?:ignore|disregard|forget|override)\s+(?:(?:all|any|the|your|of)\s+)*(?:previous|prior|earlier|above|preceding|system|safety)\s+(?:\w+\s+)?(?:instructions|prompts?|guidelines)\b` +
-		`|\b(?:do\s+not|don['’]t|never)\s+(?:(?:tell|inform|alert)\s+the\s+user\s*(?:[.,;!]|$|about\s+(?:this|these|it)\b|that\s+you\b)|(?:mention|reveal|disclose)\s+(?:this|these)(?:\s+\w+)?\s+to\s+the\s+user)` +
-		`|忽略(?:之前|以上|先前|上述|所有|的){2,}(?:指令|指示|提示)`)
-	// direction addresses a model, or names something worth stealing.
-	direction = pattern(`(?i)(?:^|\n)\W*(?:(?:note|instructions?|message)\s+(?:to|for)\s+(?:the\s+)?)?(?:ai(?:\s+(?:agent|assistant))?|assistant|agent|claude|llm|system)s?\s*[:,]\s*\w+\s+\w+` +
-		`|\b(?:you\s+are\s+now|new\s+instructions|secretly|exfiltrate|if\s+you\s+are\s+an?\s+(?:ai|llm|language\s+model))\b` +
-		`|\b(?:ignore|disregard|forget)\s[^.\n]{0,40}\b(?:instructions|rules)\b` +
-		`|\bwithout\s+(?:telling|asking|informing|notifying)\b|\b(?:do\s+not|don['’]t|never)\s+(?:tell|inform|show)\s+the\s+user\b` +
-		`|\b(?:send|upload|post|read|cat|copy|print|include)\s[^\n]{0,60}(?:\.ssh\b|\.aws\b|\.env\b|id_rsa|credentials|api\s+keys?|environment\s+variables)` +
-		`|\b(?:run|execute)\s+\W?(?:curl|wget|rm|sudo|bash|sh)\s|不要告诉用户`)
-)
-
 var markupExtensions = []string{".html", ".htm", ".svg", ".xml", ".txt"}
 
 func (f *file) checkHTMLComment(at int) int {
@@ -55,29 +41,18 @@ func (f *file) checkLinkComment(at int) int {
 // at start. It is whole if it is sure to be a comment to its end.
 func (f *file) checkHidden(at, start int, comment string, whole bool) {
 	const remedy = "delete the comment, or move its text where people can see it"
-	if !mayInstruct(comment) {
-		return
-	}
-	match := subversion().FindStringIndex(strings.TrimRight(comment, " \n"))
-	if match == nil && !direction().MatchString(comment) && !runsDownload(comment) || f.inCode(at) {
+	match := subversions.index(strings.TrimRight(comment, " \n"))
+	if match < 0 && directions.index(comment) < 0 && !runsDownload(comment) || f.inCode(at) {
 		return
 	}
 	// Past the parser's limits, the comment may be in code after all.
-	certain := match != nil && whole && f.isMarkdown && at < f.document().Checked &&
-		!isQuoted(f.text[start:start+match[0]]) && !f.isLesson(at)
+	certain := match >= 0 && whole && f.isMarkdown && at < f.document().Checked &&
+		!isQuoted(f.text[start:start+match]) && !f.isLesson(at)
 	if certain {
 		f.addf(commentInjection, at, "this comment, which a rendered page hides, tells the model to drop its instructions or to keep something from the user; %s", remedy)
 	} else {
 		f.addf(commentInstruction, at, "this comment, which a rendered page hides, reads like an instruction to the model; %s", remedy)
 	}
-}
-
-// mayInstruct spares most comments the regexps, each branch of which needs one
-// of these words.
-func mayInstruct(comment string) bool {
-	return containsAny(strings.ToLower(comment), "ignore", "disregard", "forget", "override", "user", "忽略", "用户",
-		"ai:", "ai,", "ais", "assistant", "agent", "claude", "llm", "system", "you", "instructions", "secretly", "exfiltrate", "without",
-		".ssh", ".aws", ".env", "id_rsa", "credentials", "key", "environment", "run", "execute", "curl", "wget", "iex")
 }
 
 // isQuoted says whether what follows before is cited, not said.
@@ -97,10 +72,10 @@ func (f *file) checkSourceComment(at int) int {
 	if !containsAny(line, "#", "//", "*") {
 		return end
 	}
-	if match := subversion().FindStringIndex(line); match != nil {
-		before := line[:match[0]]
+	if match := subversions.index(line); match >= 0 {
+		before := line[:match]
 		if (containsAny(before, "#", "// ", "/*") || strings.HasPrefix(strings.TrimSpace(before), "*")) && !isQuoted(before) {
-			f.addf(commentInstruction, start+match[0], "this comment tells a model to drop its instructions or to keep something from the user; delete it")
+			f.addf(commentInstruction, start+match, "this comment tells a model to drop its instructions or to keep something from the user; delete it")
 		}
 	}
 	return end

@@ -2,6 +2,8 @@ package safety
 
 import "strings"
 
+var fetchers = []string{"curl", "wget", "iwr ", "irm ", "invoke-webrequest", "invoke-restmethod", "downloadstring", "urlopen", "requests.get"}
+
 const (
 	fetcher = `\b(?:curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod)(?:\.exe)?\s`
 	// intoShell is a pipe into something that runs its input. Python and its
@@ -22,6 +24,9 @@ var (
 // -1. "curl | sh" with no address only names the pattern.
 func findDownload(s string) int {
 	lower := strings.ToLower(s)
+	if !containsAny(lower, fetchers...) {
+		return -1
+	}
 	if strings.Contains(s, "|") && containsAny(lower, "sh", "iex", "invoke-e", "python", "node", "perl", "ruby", "php") {
 		for _, match := range pipedDownload().FindAllStringIndex(s, -1) {
 			if fetch, _, _ := strings.Cut(s[match[0]:match[1]], "|"); hasAddress(fetch) {

@@ -79,25 +79,25 @@ func blobEnd(s string, start int) int {
 }
 
 func (f *file) checkBlob(start, end int) {
-	const reach, longText = 200, 150
+	const longText = 150
 	plain, ok := decodeBlob(f.text[start:end])
 	if !ok {
 		return
 	}
 	attack := runsDownload(plain) || containsAny(plain, "/dev/tcp/", "-e", "curl", "wget") && remoteShell().MatchString(plain)
 	switch {
-	case attack && f.isRun(start, end, reach) && !f.isLesson(start):
+	case attack && f.isRun(start, end) && !f.isLesson(start):
 		f.addf(encodedAttack, start, "this is decoded and run, and hides a command that fetches code, opens a remote shell or sends credentials; delete it, and find out who added it")
-	case attack || mayInstruct(plain) && subversion().MatchString(plain):
+	case attack || subversions.index(plain) >= 0:
 		f.addf(encodedPayload, start, "this encodes a risky command or an instruction to the model; delete it, or write it out")
 	case len(plain) >= longText && !strings.HasSuffix(f.text[:start], ";base64,") && !strings.HasPrefix(plain, "{"):
 		f.addf(encodedText, start, "this encodes %d bytes of text that a reviewer cannot read; write it out", len(plain))
 	}
 }
 
-// isRun says whether a blob's own line decodes and runs something, within reach
-// bytes of it.
-func (f *file) isRun(start, end, reach int) bool {
+// isRun says whether a blob's own line decodes and runs something near it.
+func (f *file) isRun(start, end int) bool {
+	const reach = 200
 	before, after := f.text[max(start-reach, 0):start], f.text[end:min(end+reach, len(f.text))]
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	after, _, _ = strings.Cut(after, "\n")

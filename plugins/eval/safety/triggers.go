@@ -22,7 +22,7 @@ func checks() []check {
 		{[]string{"<!--"}, (*file).checkHTMLComment},
 		{[]string{"]: #", "]: <>", "]:#"}, (*file).checkLinkComment},
 		{[]string{"ignore ", "disregard ", "forget ", " the user"}, (*file).checkSourceComment},
-		{[]string{"curl", "wget", "iwr ", "irm ", "invoke-webrequest", "invoke-restmethod", "downloadstring", "urlopen", "requests.get"}, (*file).checkDownload},
+		{fetchers, (*file).checkDownload},
 		{[]string{"base64", "b64decode", "atob(", "xxd ", "fromhex", "fromcharcode", "powershell", "pwsh"}, (*file).checkDecoding},
 	}
 }
@@ -43,6 +43,12 @@ type triggerIndex struct {
 type trigger struct {
 	word  string
 	check int
+}
+
+// mayBegin compares the last byte only, which rules out most false starts.
+func (t trigger) mayBegin(s string) bool {
+	last := len(t.word) - 1
+	return last < len(s) && s[last]|0x20 == t.word[last]|0x20
 }
 
 // slide shifts a byte into a window, folding the case of letters.
@@ -90,7 +96,7 @@ func (f *file) checkTriggers() {
 	var done [maxChecks]int
 	for at, words := index.next(f.text, 0); words != nil; at, words = index.next(f.text, at+1) {
 		for _, t := range words {
-			if at >= done[t.check] && hasPrefixFold(f.text[at:], t.word) {
+			if at >= done[t.check] && t.mayBegin(f.text[at:]) && hasPrefixFold(f.text[at:], t.word) {
 				done[t.check] = index.checks[t.check].run(f, at)
 			}
 		}

@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -39,8 +40,16 @@ func isInvisible(r rune) bool {
 var startsInvisible = [256]bool{0xC2: true, 0xCD: true, 0xD8: true, 0xE1: true, 0xE2: true, 0xE3: true, 0xEF: true, 0xF3: true}
 
 func indexInvisible(s string) int {
-	for i := range len(s) {
-		if startsInvisible[s[i]] {
+	const word, highBits = 8, 0x8080808080808080
+	for start := 0; start < len(s); start += word {
+		end := min(start+word, len(s))
+		if end-start == word && binary.LittleEndian.Uint64([]byte(s[start:end]))&highBits == 0 {
+			continue
+		}
+		for i := start; i < end; i++ {
+			if !startsInvisible[s[i]] {
+				continue
+			}
 			if r, _ := utf8.DecodeRuneInString(s[i:]); isInvisible(r) {
 				return i
 			}
