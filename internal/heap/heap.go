@@ -5,7 +5,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 )
 
 const (
@@ -27,8 +26,8 @@ func retune(live uint64) {
 	debug.SetGCPercent(max(100, int(100*headroom/max(live, goMinimum))))
 	// The cleanup of a new object runs after the next collection.
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(sample)
-		retune(sample[0].Value.Uint64())
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		retune(stats.HeapAlloc)
 	}, struct{}{})
 }

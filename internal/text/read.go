@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
-	"syscall"
 )
 
 // Errors that ReadFile wraps.
@@ -19,29 +16,33 @@ var (
 // ReadFile returns the bytes of a regular file of at most limit bytes.
 // It never blocks on a FIFO or a device. Errors are *fs.PathError.
 func ReadFile(path string, limit int64) ([]byte, error) {
-	// Without O_NONBLOCK, opening a FIFO waits for a writer.
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := open(path)
 	if err != nil {
-		return nil, err
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, err
-	}
+	defer f.close()
 	refuse := func(err error) error { return &fs.PathError{Op: "read", Path: path, Err: err} }
-	if !info.Mode().IsRegular() {
-		return nil, refuse(fmt.Errorf("%w but %s", ErrNotRegular, describeMode(info.Mode())))
+	mode, size, err := f.stat()
+	switch {
+	case err != nil:
+		return nil, refuse(err)
+	case !mode.IsRegular():
+		return nil, refuse(fmt.Errorf("%w but %s", ErrNotRegular, describeMode(mode)))
+	case size > limit:
+		return nil, refuse(fmt.Errorf("%w: %s, and the limit is %s", ErrTooLarge, Size(size), Size(limit)))
 	}
-	if info.Size() > limit {
-		return nil, refuse(fmt.Errorf("%w: %s, and the limit is %s", ErrTooLarge, Size(info.Size()), Size(limit)))
+	data := make([]byte, 0, size)
+	for len(data) < cap(data) {
+		n, err := f.readAt(data[len(data):cap(data)], int64(len(data)))
+		if err != nil {
+			return nil, refuse(err)
+		}
+		if n == 0 {
+			break // the file shrank meanwhile
+		}
+		data = data[:len(data)+n]
 	}
-	data := make([]byte, info.Size())
-	n, err := io.ReadFull(f, data)
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-		err = nil // the file shrank meanwhile
-	}
-	return data[:n], err
+	return data, nil
 }
 
 func describeMode(mode fs.FileMode) string {
@@ -50,8 +51,6 @@ func describeMode(mode fs.FileMode) string {
 		return "a folder"
 	case mode&fs.ModeNamedPipe != 0:
 		return "a named pipe (FIFO)"
-	case mode&fs.ModeSocket != 0:
-		return "a socket"
 	}
 	return "a device"
 }
@@ -68,12 +67,12 @@ func Cause(err error) error {
 // ReadHead returns the whole lines of text at the start of a file that fit in
 // buffer, or "" if there are none.
 func ReadHead(path string, buffer []byte) string {
-	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	f, err := open(path)
 	if err != nil {
 		return ""
 	}
-	defer f.Close()
-	n, _ := f.ReadAt(buffer, 0) // fails on a pipe, where Read would wait
+	defer f.close()
+	n, _ := f.readAt(buffer, 0)
 	end := bytes.LastIndexByte(buffer[:n], '\n') + 1
 	if order, _ := sniffUTF16(buffer[:n]); order != nil {
 		end += end % 2

@@ -10,7 +10,7 @@ import (
 // DefaultProviders returns the eval providers that run when nobody chooses.
 func DefaultProviders() []registry.Ref {
 	var refs []registry.Ref
-	for _, name := range []string{"spec@^1", "quality@^1"} {
+	for _, name := range []string{"spec@^1", "quality@^2", "safety@^1"} {
 		ref, err := registry.ParseRef(name, eval.Kind)
 		if err != nil {
 			panic(err)

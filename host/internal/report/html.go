@@ -99,7 +99,7 @@ func (p page) skill(s skills.SkillReport) {
 		label, open, label, label, s.Path, strings.Join(scores, " · "))
 	files := sourceFiles(s)
 	for _, n := range notes(s) {
-		p.printf(`<li><span class="%s">%s</span> %s <small>%s [%s]</small>`, n.Severity, n.Severity, n.Message, place(".", n.Finding), n.rule())
+		p.printf(`<li><span class="%s">%s</span> %s <small>%s[%s]</small>`, n.Severity, n.Severity, n.Message, strings.TrimPrefix(place(".", n.Finding)+" ", ". "), n.rule())
 		if n.Line > 0 {
 			p.excerpt(files(n.File), n.Line)
 		}

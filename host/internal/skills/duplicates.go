@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/eval"
 )
 
 // headSize is enough to find a name, which nearly always comes first.
-const headSize = 2 << 10
+const headSize = 1 << 10
 
 // MarkDuplicates warns on each target whose name another has too. A client
 // that is given both loads only one.
@@ -19,13 +21,20 @@ func MarkDuplicates(targets []Target) {
 	if len(targets) < 2 {
 		return
 	}
-	lines := make([]int, len(targets))
+	names, lines := make([]string, len(targets)), make([]int, len(targets))
+	var reading sync.WaitGroup
+	for first, step := 0, runtime.GOMAXPROCS(0); first < step; first++ {
+		reading.Go(func() {
+			head := make([]byte, headSize)
+			for i := first; i < len(targets); i += step {
+				names[i], lines[i] = declaredName(text.ReadHead(targets[i].File, head))
+			}
+		})
+	}
+	reading.Wait()
 	byName := map[string][]int{}
-	head := make([]byte, headSize)
 	for i, t := range targets {
-		var name string
-		name, lines[i] = declaredName(text.ReadHead(t.File, head))
-		name = cmp.Or(name, t.Label)
+		name := cmp.Or(names[i], t.Label)
 		byName[name] = append(byName[name], i)
 	}
 	for name, group := range byName {
@@ -58,7 +67,7 @@ func declaredName(head string) (name string, line int) {
 		}
 		if value, ok := strings.CutPrefix(current, "name:"); ok {
 			value, _, _ = strings.Cut(value, " #")
-			return strings.Trim(strings.TrimSpace(value), `"'|>`), line
+			return strings.Clone(strings.Trim(strings.TrimSpace(value), `"'|>`)), line
 		}
 	}
 	return "", 0
