@@ -1,8 +1,9 @@
 // Package markdown parses the body of a skill within fixed limits.
 //
-// It follows CommonMark, with two exceptions. Emphasis is left as text. And a
-// tag such as <example> does not hide the Markdown after it, because skills
-// use tags to mark sections for a model, not for a browser.
+// [Outline] is a fast reading of the blocks alone. [Parse] follows CommonMark,
+// with two exceptions. Emphasis is left as text. And a tag such as <example>
+// does not hide the Markdown after it, because skills use tags to mark sections
+// for a model, not for a browser.
 package markdown
 
 import (

@@ -2,8 +2,6 @@ package quality
 
 import (
 	"strings"
-
-	"github.com/yuin/goldmark/ast"
 )
 
 // maxExampleBytes is the size of code that is too long to be worth reading.
@@ -26,51 +24,52 @@ func (c *checker) findCore(blocks []block, about *subject) core {
 		found   core
 		kept    = make([]block, 0, len(blocks))
 		seen    = make(map[string]int, len(blocks))
-		anchor  ast.Node // the last top-level block to hold an anchor
-		opened  bool     // the body's language is settled
-		tainted bool     // by filler, after which nothing anchors
+		anchor  int  // the last top-level block to hold an anchor
+		opened  bool // the body's language is settled
+		tainted bool // by filler, after which nothing anchors
 		known   = about.language != unlisted
 	)
 	for i, b := range blocks {
 		// A heading, like a list's items, adds up with what follows.
-		if i > 0 && b.top != blocks[i-1].top && blocks[i-1].kind != heading || b.kind == heading {
+		if i > 0 && b.Group != blocks[i-1].Group && blocks[i-1].Kind != heading || b.Kind == heading || b.tail {
 			about.startPassage()
 		}
-		if b.kind == markup || b.kind == code && len(b.text) > maxExampleBytes {
+		if b.Kind == markup || b.Kind == code && len(b.Text) > maxExampleBytes {
 			kept = append(kept, b)
 			continue
 		}
 		translated := false
-		if !opened && b.kind == paragraph {
-			if in := languageOf(b.text, v); in != 0 {
+		if !opened && b.Kind == paragraph {
+			if in := languageOf(b.Text, v); in != 0 {
 				opened, known = true, in != unlisted
 				translated = about.language != 0 && in&about.language == 0 || about.language == 0 && in&english == 0
 			}
 		}
-		p.read(b.text, v, known && b.kind == paragraph)
-		if b.kind != code && c.checkPadding(b, &p, known) {
+		p.read(b.Text, v, known && b.Kind == paragraph)
+		if b.Kind != code && c.checkPadding(b, &p, known) {
 			tainted = tainted || p.isFiller()
 			continue
 		}
-		if p.isFiller() || b.kind == paragraph && c.checkRepeats(b, seen) {
+		if p.isFiller() || b.Kind == paragraph && c.checkRepeats(b, seen) {
 			continue
 		}
 		kept = append(kept, b)
+		about.remember(p.terms)
 		// A title names the subject. So must the opening of a body in another
 		// language than the description's, as the two share no words.
-		if translated || i == 0 && b.kind == heading {
+		isTitle := i == 0 && b.Kind == heading
+		if isTitle || translated {
 			about.state(p.terms)
 		}
-		about.remember(p.terms)
-		if b.top != anchor && !tainted && (b.kind == heading || canAnchor(b, &p)) {
-			ties := about.weigh(p.terms)
+		// The rest of a list or a quote goes with its anchor.
+		inCore := b.Group == anchor && !b.tail
+		if !inCore && !isTitle && !tainted && (b.Kind == heading || canAnchor(b, &p)) {
+			ties, own := about.weigh(p.terms)
 			// Less will do for the first anchor, as nothing is learnt yet.
-			if b.kind != heading && (ties >= anchorWeight || anchor == nil && ties >= statedWeight) {
-				anchor = b.top
-			}
+			inCore = b.Kind != heading && own && (ties >= anchorWeight || anchor == 0 && ties >= statedWeight)
 		}
-		if b.top == anchor {
-			found = core{kept, b.end()}
+		if inCore {
+			anchor, found = b.Group, core{kept, b.end()}
 			about.learn()
 		}
 	}
@@ -78,11 +77,11 @@ func (c *checker) findCore(blocks []block, about *subject) core {
 }
 
 func canAnchor(b block, p *passage) bool {
-	switch b.kind {
+	switch b.Kind {
 	case paragraph:
 		return p.isSentence()
 	case code:
-		return hasSyntax(b.text)
+		return hasSyntax(b.Text)
 	case table:
 		return true
 	}

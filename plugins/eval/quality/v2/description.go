@@ -22,10 +22,11 @@ func (c *checker) checkDescription(fields skill.Value) *subject {
 	if slices.Contains(vagueNames, name.Text) {
 		c.addf(nameVague, placeOf(name), "the name %s could be that of any skill; name it after its task, such as reviewing-migrations", quote(name.Text))
 	}
-	about := &subject{weights: make(map[term]int, 2*maxLearnt)}
+	about := &subject{}
 	var p passage
 	p.read(name.Text, v, false)
 	about.state(p.terms)
+	nameTerms := about.weights.size
 
 	at, content := placeOf(field), strings.TrimSpace(field.Text)
 	if content == "" {
@@ -55,14 +56,14 @@ func (c *checker) checkDescription(fields skill.Value) *subject {
 			}
 			about.state(p.terms)
 		}
-		saysWhen = saysWhen || givesOccasion(sentence, v)
+		saysWhen = saysWhen || known && givesOccasion(sentence, v)
 	}
 	if isPlaceholder(content, name.Text, len(stated)) {
 		c.addf(descriptionPlaceholder, at, "the description %s is a placeholder; say what the skill does and when to use it", quote(content))
 		return about
 	}
-	if len(stated) < minDescriptionTerms {
-		c.addf(descriptionVague, at, "the description could be that of any skill; name the task and the things that it works on")
+	if len(stated) < minDescriptionTerms || about.weights.size == nameTerms {
+		c.addf(descriptionVague, at, "the description says little that the name does not; name the task and the things that it works on")
 	}
 	if known {
 		c.checkWording(fields, all[0], saysWhen)
@@ -85,12 +86,19 @@ func (c *checker) checkWording(fields skill.Value, firstSentence string, saysWhe
 	if !saysWhen && !manual && strings.TrimSpace(fields.Get("when_to_use").Text) == "" {
 		c.addf(descriptionNoWhen, at, `the description does not say when to use the skill, and an agent chooses by it alone; add a sentence such as "Use when ..." that names the situation`)
 	}
-	if startsWithAny(opening, whenOpenings) || containsAny(opening, whenEndings) && !strings.ContainsAny(firstSentence, "：:；") {
+	if startsWithAny(opening, whenOpenings) || containsAny(firstClause(firstSentence), whenEndings) {
 		c.addf(descriptionWhenFirst, at, "the description opens with when to use the skill, not with what it does; put a sentence on that first")
 	}
 	if startsWithAny(opening, personalOpenings) {
 		c.addf(descriptionVoice, at, `the description goes into the system prompt, where "I" and "you" mislead; write it in the third person`)
 	}
+}
+
+func firstClause(sentence string) string {
+	if i := strings.IndexAny(sentence, "：:；"); i >= 0 {
+		return sentence[:i]
+	}
+	return sentence
 }
 
 // givesOccasion reports whether a sentence has a clause that names a situation.
@@ -101,7 +109,8 @@ func givesOccasion(sentence string, v *vocabulary) bool {
 	for _, cue := range leadingCues {
 		if i := strings.Index(words, cue); i >= 0 {
 			p.read(words[i+len(cue):], v, true)
-			if len(p.terms) > 0 && !p.isFiller() && (p.grammar || i+len(cue) <= len(" use this skill when ")) {
+			opens := strings.Count(words[:i], " ") <= 3 // as in "Use this skill when"
+			if len(p.terms) > 0 && !p.isFiller() && (p.grammar || opens) {
 				return true
 			}
 			// Triggers are often given as a list of quoted phrases.
@@ -112,7 +121,8 @@ func givesOccasion(sentence string, v *vocabulary) bool {
 	}
 	for _, cue := range closingCues {
 		if i := strings.LastIndex(words, cue); i >= 0 {
-			if p.read(words[:i+len(cue)], v, true); len(p.terms) > 0 && p.isSentence() {
+			start := max(strings.LastIndex(words[:i], " 当"), 0)
+			if p.read(words[start:i+len(cue)], v, true); len(p.terms) > 0 && p.isSentence() {
 				return true
 			}
 		}

@@ -105,6 +105,9 @@ func isForPeople(name string) bool {
 	return !strings.Contains(name, "/") && startsWithAny(strings.ToUpper(name), []string{"README", "CHANGELOG", "CONTRIBUTING", "INSTALLATION_GUIDE"})
 }
 
+// isReadme reports whether a file describes its folder, and so needs no link.
+func isReadme(name string) bool { return strings.EqualFold(path.Base(name), "README.md") }
+
 func isLegal(name string) bool {
 	return startsWithAny(strings.ToUpper(path.Base(name)), []string{"LICENSE", "LICENCE", "NOTICE", "COPYING", "THIRD_PARTY"})
 }

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/yuin/goldmark/ast"
 )
 
 const (
@@ -29,33 +27,33 @@ func (c *checker) checkInstructions(blocks []block, core core) {
 	var (
 		tokens, sections, numberedSections int
 		ordered, listed, example, literal  bool
-		items                              = map[*ast.List]int{}
+		items                              = map[int]int{}
 	)
 	for i, b := range core.blocks {
-		if b.kind == markup {
+		if b.Kind == markup {
 			continue
 		}
-		size := tokensIn(b.text[:min(len(b.text), 1024)])
-		if b.kind == heading {
+		size := tokensIn(b.Text[:min(len(b.Text), 1024)])
+		if b.Kind == heading {
 			if i > 0 && i+1 < len(core.blocks) {
 				sections++
-				if isNumbered(b.text) {
+				if isNumbered(b.Text) {
 					numberedSections++
 				}
 			}
 			continue
 		}
 		tokens += size
-		if b.kind == paragraph && b.list == nil && strings.HasPrefix(b.text, "**") && isNumbered(b.text) {
+		if b.Kind == paragraph && b.List == 0 && strings.HasPrefix(b.Text, "**") && isNumbered(b.Text) {
 			numberedSections++
 		}
-		if b.list != nil && size >= minStepTokens {
-			if items[b.list]++; items[b.list] >= 2 {
-				listed, ordered = true, ordered || b.list.IsOrdered()
+		if b.List != 0 && size >= minStepTokens {
+			if items[b.List]++; items[b.List] >= 2 {
+				listed, ordered = true, ordered || b.Ordered
 			}
 		}
-		example = example || size >= minExampleTokens && (b.kind != paragraph || b.quoted)
-		literal = literal || strings.Contains(b.text, "`")
+		example = example || size >= minExampleTokens && (b.Kind != paragraph || b.Quoted)
+		literal = literal || strings.Contains(b.Text, "`")
 		if ordered && example && tokens >= minCoreTokens {
 			return
 		}
@@ -80,7 +78,7 @@ func (c *checker) checkInstructions(blocks []block, core core) {
 }
 
 func hasContent(b block) bool {
-	return b.kind != heading && b.kind != markup && strings.ContainsFunc(b.text, unicode.IsLetter)
+	return b.Kind != heading && b.Kind != markup && strings.ContainsFunc(b.Text, unicode.IsLetter)
 }
 
 // isNumbered recognises "2. Build", "Step 2", "Шаг 2" and "第二步" alike.

@@ -5,8 +5,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/yuin/goldmark/ast"
-
 	"github.com/tenon/tenon/plugins/eval/internal/markdown"
 )
 
@@ -14,7 +12,7 @@ import (
 const maxLookups = 500
 
 // checkLinks reports the paths that lead nowhere, and returns all that it met.
-func (c *checker) checkLinks(doc *markdown.Document, files *folder) map[string]bool {
+func (c *checker) checkLinks(leaves []markdown.Block, files *folder) map[string]bool {
 	met := map[string]bool{}
 	isNew := func(name string) bool {
 		if met[name] || len(met) == maxLookups {
@@ -23,36 +21,39 @@ func (c *checker) checkLinks(doc *markdown.Document, files *folder) map[string]b
 		met[name] = true
 		return true
 	}
-	if markdown.MayLinkToFile(c.body) {
-		for _, link := range doc.Links() {
-			name, ok := localPath(link.Destination)
-			if !ok || !isNew(name) || !files.lacks(name) {
-				continue
-			}
-			if decoded, err := url.PathUnescape(name); err != nil || files.lacks(path.Clean(decoded)) {
-				c.addf(referenceBroken, c.inBody(link.Offset), "the link's target %s is not in the skill; add it, or correct the path, with forward slashes from the skill's folder", quote(name))
-			}
+	for _, link := range markdown.FileLinks(leaves) {
+		name, ok := localPath(link.Destination)
+		if !ok || !isNew(name) || !files.lacks(name) {
+			continue
+		}
+		if decoded, err := url.PathUnescape(name); err != nil || files.lacks(path.Clean(decoded)) {
+			c.addf(referenceBroken, c.inBody(link.Offset), "the link's target %s is not in the skill; add it, or correct the path, with forward slashes from the skill's folder", quote(name))
 		}
 	}
-	if !containsAny(c.body, bundledSpans) {
-		return met
-	}
-	_ = ast.Walk(doc.Root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if content, ok := n.FirstChild().(*ast.Text); ok && entering && n.Kind() == ast.KindCodeSpan {
-			start := content.Segment.Start
-			span, _, _ := strings.Cut(c.body[start:content.Segment.Stop], " ")
-			name, ok := localPath(span)
-			if ok && startsWithAny("`"+name, bundledSpans) && path.Ext(name) != "" && isNew(name) && files.lacks(name) {
+	for _, b := range leaves {
+		if b.Kind != paragraph {
+			continue
+		}
+		for rest := b.Text; ; {
+			_, span, _ := strings.Cut(rest, "`")
+			start, closed := b.Offset+len(b.Text)-len(span), false
+			if span, rest, closed = strings.Cut(span, "`"); !closed {
+				break
+			}
+			if !startsWithAny(span, bundledSpans) {
+				continue
+			}
+			span, _, _ = strings.Cut(span, " ")
+			if name, ok := localPath(span); ok && path.Ext(name) != "" && isNew(name) && files.lacks(name) {
 				c.addf(pathMissing, c.inBody(start), "%s reads as a file of the skill, which has none such; add it, correct the path, or say where it is", quote(name))
 			}
 		}
-		return ast.WalkContinue, nil
-	})
+	}
 	return met
 }
 
 // bundledSpans start the code spans that name a file in a conventional folder.
-var bundledSpans = []string{"`references/", "`reference/", "`scripts/", "`assets/", "`references\\", "`scripts\\"}
+var bundledSpans = []string{"references/", "reference/", "scripts/", "assets/", "references\\", "scripts\\"}
 
 // localPath returns the clean path in a destination, if that is relative and
 // not a blank for the agent to fill in.

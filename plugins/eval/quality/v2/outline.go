@@ -2,83 +2,72 @@ package quality
 
 import (
 	"strings"
-
-	"github.com/yuin/goldmark/ast"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/plugins/eval/internal/markdown"
 )
 
-type blockKind int
-
-const (
-	paragraph blockKind = iota
-	heading
-	code
-	table
-	markup // a comment or a rule, which instructs nobody
-)
-
-// A block is a leaf of the document.
+// A block is a leaf of the document, or a part of one.
 type block struct {
-	kind   blockKind
-	offset int // in the body
-	text   string
-	node   ast.Node
-	top    ast.Node  // its ancestor among the document's children
-	list   *ast.List // the list in which it opens an item
-	quoted bool
+	markdown.Block
+	tail bool // a later part of a paragraph
 }
 
-func (b block) end() int { return b.offset + len(b.text) }
+const (
+	paragraph = markdown.Paragraph
+	heading   = markdown.Heading
+	code      = markdown.Code
+	markup    = markdown.Markup
+	table     = markup + 1
+)
 
-// outline returns the leaves of doc in order.
-func outline(doc *markdown.Document, body string) []block {
-	blocks := make([]block, 0, min(len(doc.Source)/64+1, 1024))
-	var visit func(n, top ast.Node, quoted bool)
-	visit = func(n, top ast.Node, quoted bool) {
-		b := block{node: n, top: top, quoted: quoted, offset: max(n.Pos(), 0)}
-		switch n.(type) {
-		case *ast.List, *ast.ListItem, *ast.Blockquote:
-			for child := n.FirstChild(); child != nil; child = child.NextSibling() {
-				visit(child, top, quoted || n.Kind() == ast.KindBlockquote)
-			}
-			return
-		case *ast.Paragraph, *ast.TextBlock:
-		case *ast.Heading:
-			b.kind = heading
-		case *ast.FencedCodeBlock, *ast.CodeBlock:
-			b.kind = code
-		default:
-			b.kind = markup
+func (b block) end() int { return b.Offset + len(b.Text) }
+
+func inParts(leaves []markdown.Block) []block {
+	blocks := make([]block, 0, len(leaves)+len(leaves)/4)
+	for _, leaf := range leaves {
+		if leaf.Kind == paragraph {
+			blocks = appendParts(blocks, block{Block: leaf})
+		} else {
+			blocks = append(blocks, block{Block: leaf})
 		}
-		if lines := n.Lines(); lines.Len() > 0 {
-			b.offset = lines.At(0).Start
-			b.text = body[b.offset:lines.At(lines.Len()-1).Stop]
-		}
-		if b.kind == paragraph && hasTableRule(b.text) {
-			b.kind = table
-		}
-		if item, ok := n.Parent().(*ast.ListItem); ok && n.PreviousSibling() == nil {
-			b.list, _ = item.Parent().(*ast.List)
-		}
-		blocks = append(blocks, b)
-	}
-	for n := doc.Root.FirstChild(); n != nil; n = n.NextSibling() {
-		visit(n, n, false)
 	}
 	return blocks
 }
 
-// hasTableRule finds the line under a table's header. CommonMark has no tables,
-// so they arrive as paragraphs.
-func hasTableRule(s string) bool {
-	if !strings.Contains(s, "|") {
-		return false
-	}
-	for line := range strings.Lines(s) {
-		if strings.Trim(line, "|-: \t\n") == "" && strings.Contains(line, "|") && strings.Contains(line, "-") {
-			return true
+// appendParts cuts a paragraph where a line ends a sentence, so that text added
+// without a blank line is judged by itself. It also cuts off a table, which
+// CommonMark takes for part of the paragraph.
+func appendParts(blocks []block, b block) []block {
+	start, previous := 0, "" // of the next line in b.Text
+	for line := range strings.Lines(b.Text) {
+		isTable := previous != "" && isTableRule(line)
+		cut := 0
+		if isTable {
+			cut = start - len(previous)
+		} else if endsSentence(previous) {
+			cut = start
 		}
+		if cut > 0 {
+			head := b
+			head.Text = b.Text[:cut]
+			blocks = append(blocks, head)
+			b.Text, b.Offset, b.List, b.tail = b.Text[cut:], b.Offset+cut, 0, true
+		}
+		if isTable {
+			b.Kind = table
+			break
+		}
+		start, previous = start-cut+len(line), line
 	}
-	return false
+	return append(blocks, b)
+}
+
+func endsSentence(line string) bool {
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(line, " \n*_`)\""))
+	return line != "" && strings.ContainsRune(".!?。！？", last)
+}
+
+func isTableRule(line string) bool {
+	return strings.Trim(line, "|-: \t\n") == "" && strings.Contains(line, "|") && strings.Contains(line, "-")
 }

@@ -13,13 +13,13 @@ const (
 // checkPadding reports whether b, which p has read, is padding.
 func (c *checker) checkPadding(b block, p *passage, grammarKnown bool) bool {
 	switch {
-	case b.kind == table:
+	case b.Kind == table:
 		return false
 	case p.isFiller():
-		c.addf(bodyPadded, c.inBody(b.offset), "this is filler, which costs tokens and instructs nobody; delete it")
+		c.addf(bodyPadded, c.inBody(b.Offset), "this is filler, which costs tokens and instructs nobody; delete it")
 	// Lists of commands and labelled values have no grammar either, but they do have syntax.
-	case grammarKnown && p.bareRun >= paddingRun && longestPlainRun(b.text) >= paddingRun:
-		c.addf(bodyPadded, c.inBody(b.offset), "this is a run of %d words that form no sentence; delete it, or say what to do with them", p.bareRun)
+	case grammarKnown && p.bareRun >= paddingRun && longestPlainRun(b.Text) >= paddingRun:
+		c.addf(bodyPadded, c.inBody(b.Offset), "this is a run of %d words that form no sentence; delete it, or say what to do with them", p.bareRun)
 	default:
 		return false
 	}
@@ -41,8 +41,8 @@ func longestPlainRun(s string) int {
 
 // checkRepeats reports whether every line of b has been seen before.
 func (c *checker) checkRepeats(b block, seen map[string]int) bool {
-	stale, offset := true, b.offset
-	for line := range strings.Lines(b.text) {
+	stale, offset := true, b.Offset
+	for line := range strings.Lines(b.Text) {
 		content := strings.TrimSpace(line)
 		seen[content]++
 		times := seen[content]

@@ -20,23 +20,25 @@ const listRun = 9
 // every word counts as part of a sentence.
 func (p *passage) read(s string, v *vocabulary, grammarKnown bool) {
 	*p = passage{terms: p.terms[:0]}
-	var previous word
+	var previous term
+	afterLorem := false
 	run, runStart, repeats := 0, 0, 0
-	for w := (word{}); w.next(s); previous = w {
+	for w := (word{}); w.next(s); previous = w.whole {
 		p.words++
 		if w.dense {
 			p.words += (w.length - 1) / 2
 		}
-		if w.whole != previous.whole {
+		if w.whole != previous {
 			repeats = 0
 		} else if repeats++; repeats >= 4 && w.length > 2 && w.text[0] > '9' {
 			p.stutter = true
 		}
-		if w.length == 5 && previous.length == 5 && strings.EqualFold(previous.text, "lorem") && strings.EqualFold(w.text, "ipsum") {
+		if afterLorem && strings.EqualFold(w.text, "ipsum") {
 			// Two words alone may be a mention, as in "never use lorem ipsum".
 			rest := strings.TrimSpace(s[w.end:])
 			p.latin = p.latin || p.words == 2 || len(rest) >= 5 && strings.EqualFold(rest[:5], "dolor")
 		}
+		afterLorem = w.length == 5 && w.text[0]|0x20 == 'l' && strings.EqualFold(w.text, "lorem")
 		if !grammarKnown || w.grammar(v) != 0 {
 			p.terms = w.appendTerms(p.terms, v)
 			p.grammar, run, runStart = true, 0, len(p.terms)

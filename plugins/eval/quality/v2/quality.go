@@ -45,15 +45,15 @@ func judge(ctx context.Context, s eval.Skill, file *skill.File, threshold int) (
 	}
 	about := c.checkDescription(fields)
 
-	doc := markdown.Parse(c.body)
-	blocks := outline(doc, c.body)
+	leaves := markdown.Outline(c.body)
+	blocks := inParts(leaves)
 	core := c.findCore(blocks, about)
 	c.checkInstructions(blocks, core)
-	c.checkDrafting(doc, blocks)
+	c.checkDrafting(blocks)
 
 	files := listFolder(s.Dir, file.Name)
 	c.checkSize(blocks, files)
-	if err := c.checkReferences(ctx, doc, core, files); err != nil {
+	if err := c.checkReferences(ctx, leaves, core, files); err != nil {
 		return eval.Result{}, err
 	}
 	return c.result(threshold), nil

@@ -19,8 +19,8 @@ const (
 	contentsLines       = 40
 )
 
-func (c *checker) checkReferences(ctx context.Context, doc *markdown.Document, core core, files *folder) error {
-	linked := c.checkLinks(doc, files)
+func (c *checker) checkReferences(ctx context.Context, leaves []markdown.Block, core core, files *folder) error {
+	linked := c.checkLinks(leaves, files)
 	if files.partial {
 		c.addf(folderUnchecked, startOf(""), "the skill has over %d files, so they are not checked for being reachable; remove those that it does not need", maxEntries)
 	}
@@ -93,9 +93,11 @@ func (c *checker) followReferences(ctx context.Context, files *folder, reached, 
 			if !isNamed(name) {
 				return false
 			}
-			at := place{file: from}
-			at.line, at.column = text.Position(source, named[path.Base(name)])
-			c.addf(referenceNested, at, "%s is reached only through this file, and agents skim what lies two links deep; link to it from SKILL.md", quote(name))
+			if !isReadme(name) {
+				at := place{file: from}
+				at.line, at.column = text.Position(source, named[path.Base(name)])
+				c.addf(referenceNested, at, "%s is reached only through this file, and agents skim what lies two links deep; link to it from SKILL.md", quote(name))
+			}
 			reached = append(reached, name)
 			return true
 		})
@@ -103,16 +105,16 @@ func (c *checker) followReferences(ctx context.Context, files *folder, reached, 
 	if !complete {
 		return nil // a file that was not read may name the rest
 	}
-	for _, name := range append(unreached, scripts...) {
+	for _, name := range slices.DeleteFunc(append(unreached, scripts...), isReadme) {
 		c.addf(fileUnreachable, startOf(name), "nothing leads from SKILL.md to %s, so no agent will find it; say there when to use it, or delete it", quote(name))
 	}
 	return nil
 }
 
-// mayBeLong spares reading a file. A token takes over two bytes in any encoding.
+// mayBeLong spares reading a file. A token takes 2.8 bytes or more in any encoding.
 func mayBeLong(file string) bool {
 	info, err := os.Lstat(file)
-	return err == nil && info.Size() > 2*longReferenceTokens
+	return err == nil && info.Size() > longReferenceTokens*14/5
 }
 
 // listsContents reports whether a document opens with a list.

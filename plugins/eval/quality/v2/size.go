@@ -37,8 +37,8 @@ func (c *checker) checkSize(blocks []block, files *folder) {
 			"the body passes %d tokens here and has no reference files, so all of it is loaded every time; move out what only some tasks need", splitTokens)
 	}
 	for _, b := range blocks {
-		if b.kind == code && b.node.Lines().Len() > maxCodeLines {
-			c.addf(codeTooLong, c.inBody(b.offset), "this code block has %d lines; move it to a script or a template, and name that here", b.node.Lines().Len())
+		if b.Kind == code && strings.Count(b.Text, "\n") > maxCodeLines {
+			c.addf(codeTooLong, c.inBody(b.Offset), "this code block has %d lines; move it to a script or a template, and name that here", strings.Count(b.Text, "\n"))
 		}
 	}
 }

@@ -16,7 +16,7 @@ const (
 // title state, and those learnt from the start of its core.
 type subject struct {
 	language language // of the description
-	weights  map[term]int
+	weights  termTable
 	learnt   int
 	pending  []term // seen since the last anchor
 
@@ -26,7 +26,7 @@ type subject struct {
 
 func (s *subject) state(terms []term) {
 	for _, t := range terms {
-		s.weights[t] = statedWeight
+		s.weights.set(t, statedWeight)
 	}
 }
 
@@ -40,8 +40,8 @@ func (s *subject) remember(terms []term) {
 
 func (s *subject) learn() {
 	for _, t := range s.pending {
-		if s.learnt < maxLearnt && s.weights[t] == 0 {
-			s.weights[t] = learntWeight
+		if s.learnt < maxLearnt && s.weights.get(t) == 0 {
+			s.weights.set(t, learntWeight)
 			s.learnt++
 		}
 	}
@@ -50,15 +50,18 @@ func (s *subject) learn() {
 
 func (s *subject) startPassage() { s.shared, s.ties = s.shared[:0], 0 }
 
-// weigh adds terms to the current passage, and returns its ties to the subject.
-func (s *subject) weigh(terms []term) int {
+// weigh adds terms to the current passage. It returns the passage's ties to the
+// subject, and whether any of these terms is one.
+func (s *subject) weigh(terms []term) (ties int, own bool) {
 	for _, t := range terms {
-		if s.ties >= anchorWeight {
+		weight := int(s.weights.get(t))
+		own = own || weight > 0
+		if own && s.ties >= anchorWeight {
 			break
 		}
-		if weight := s.weights[t]; weight > 0 && !slices.Contains(s.shared, t) {
+		if weight > 0 && s.ties < anchorWeight && !slices.Contains(s.shared, t) {
 			s.shared, s.ties = append(s.shared, t), s.ties+weight
 		}
 	}
-	return s.ties
+	return s.ties, own
 }

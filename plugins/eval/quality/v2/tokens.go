@@ -25,8 +25,13 @@ func weightOf(r rune) int {
 // tokensIn estimates the size of s.
 func tokensIn(s string) int {
 	weight := 0
-	for _, r := range s {
-		weight += weightOf(r)
+	for s != "" {
+		if len(s) >= 8 && s[0]|s[1]|s[2]|s[3]|s[4]|s[5]|s[6]|s[7] < utf8.RuneSelf {
+			weight, s = weight+8*weightOf(' '), s[8:]
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s)
+		weight, s = weight+weightOf(r), s[size:]
 	}
 	return weight / weightPerToken
 }
@@ -42,6 +47,7 @@ func offsetAfter(s string, tokens int) int {
 	return len(s)
 }
 
+func isCyrillic(r rune) bool { return 0x400 <= r && r <= 0x4FF }
 func isHan(r rune) bool      { return 0x3400 <= r && r <= 0x9FFF }
 func isHangul(r rune) bool   { return 0xAC00 <= r && r <= 0xD7A3 }
 func isKana(r rune) bool     { return 0x3041 <= r && r <= 0x30FF && r != '・' }

@@ -5,23 +5,23 @@ import "sync"
 // No word here earns a point. They tell sentences from lists of words, and
 // what is particular to a skill from what any skill might say.
 type vocabulary struct {
-	grammar   map[term]language // by whole word
-	generic   map[term]bool     // by stem
-	particles map[rune]bool
+	grammar   termTable // languages, by whole word
+	generic   termTable // by stem
+	particles termTable
 }
 
 var sharedVocabulary = sync.OnceValue(func() *vocabulary {
-	v := &vocabulary{grammar: map[term]language{}, generic: map[term]bool{}, particles: map[rune]bool{}}
+	v := &vocabulary{}
 	for _, list := range grammarWords {
 		for w := (word{}); w.next(list.words); {
-			v.grammar[w.whole] |= list.language
+			v.grammar.set(w.whole, v.grammar.get(w.whole)|uint16(list.language))
 		}
 	}
 	for w := (word{}); w.next(genericWords); {
-		v.generic[w.stem] = true
+		v.generic.set(w.stem, 1)
 	}
 	for _, r := range chineseParticles {
-		v.particles[r] = true
+		v.particles.set(term(r), 1)
 	}
 	return v
 })

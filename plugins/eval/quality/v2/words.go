@@ -11,7 +11,7 @@ type term uint64
 
 const (
 	hashStart  = 14695981039346656037
-	stemLength = 5
+	stemLength = 5 // or one less in Cyrillic, where endings start sooner
 )
 
 func (t term) with(r rune) term { return (t ^ term(r)) * 1099511628211 }
@@ -30,7 +30,17 @@ func (w *word) next(s string) bool {
 	start, length, dense := 0, 0, false
 	var whole, stem term = hashStart, 0
 	i := w.end
-	for i < len(s) {
+	for i < len(s) && s[i] == ' ' {
+		i++
+	}
+	// Most words are plain ASCII, which this loop takes whole.
+	for start = i; i < len(s) && (s[i]|0x20)-'a' < 26; i++ {
+		whole = whole.with(rune(s[i] | 0x20))
+		if length++; length <= stemLength {
+			stem = whole
+		}
+	}
+	for i < len(s) && (length == 0 || s[i] != ' ') {
 		r, size, letter := rune(s[i]), 1, false
 		switch {
 		case 'a' <= r|0x20 && r|0x20 <= 'z', '0' <= r && r <= '9':
@@ -50,7 +60,7 @@ func (w *word) next(s string) bool {
 				start, dense = i, isDense(r)
 			}
 			whole = whole.with(r)
-			if length++; length <= stemLength {
+			if length++; length < stemLength || length == stemLength && !isCyrillic(r) {
 				stem = whole
 			}
 		}
@@ -62,7 +72,7 @@ func (w *word) next(s string) bool {
 			stem = stem.with(rune(root[j] | 0x20))
 		}
 	}
-	*w = word{s[start:i], i, whole, stem, length, dense}
+	w.text, w.end, w.whole, w.stem, w.length, w.dense = s[start:i], i, whole, stem, length, dense
 	return length > 0
 }
 
@@ -84,7 +94,7 @@ func withoutEnding(s string) string {
 // "the" does. A list of keywords has no such word.
 func (w *word) grammar(v *vocabulary) language {
 	if !w.dense {
-		return v.grammar[w.whole]
+		return language(v.grammar.get(w.whole))
 	}
 	last, _ := utf8.DecodeLastRuneInString(w.text)
 	switch {
@@ -104,7 +114,7 @@ func (w *word) grammar(v *vocabulary) language {
 // skill might use it.
 func (w *word) appendTerms(terms []term, v *vocabulary) []term {
 	if !w.dense {
-		if w.length >= 2 && w.text[0] > '9' && !v.generic[w.stem] && v.grammar[w.whole] == 0 {
+		if w.length >= 2 && w.text[0] > '9' && v.grammar.get(w.whole) == 0 && v.generic.get(w.stem) == 0 {
 			terms = append(terms, w.stem)
 		}
 		return terms
@@ -112,14 +122,14 @@ func (w *word) appendTerms(terms []term, v *vocabulary) []term {
 	var previous rune
 	pending := false // the last term may yet turn out to overlap a generic word
 	for _, r := range w.text {
-		if isHiragana(r) || v.particles[r] {
+		if isHiragana(r) || v.particles.get(term(r)) != 0 {
 			previous, pending = 0, false
 			continue
 		}
 		pair := term(hashStart).with(previous).with(r)
 		switch {
 		case previous == 0:
-		case v.generic[pair]:
+		case v.generic.get(pair) != 0:
 			if pending {
 				terms = terms[:len(terms)-1]
 			}

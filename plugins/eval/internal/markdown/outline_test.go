@@ -1,0 +1,35 @@
+package markdown
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const outlined = "Title\n===\n\n1. One [a](a.md)\n   more\n\n   ```sh\n   [b](b.md)\n   ```\n2. Two\n   - inner `[c](c.md)`\n\n" +
+	"> Said\n> [d][ref]\n\n<!-- [e](e.md)\n-->\n\n    indented\n\n## [f](f.md)\n\n[ref]: d.md\n\n````\n```\n"
+
+func TestOutline(t *testing.T) {
+	var got []string
+	for _, b := range Outline(outlined) {
+		if !strings.HasPrefix(outlined[b.Offset:], b.Text) {
+			t.Errorf("%q is not at %d", b.Text, b.Offset)
+		}
+		got = append(got, fmt.Sprintf("%c%d.%d %s", "phcm"[b.Kind], b.Group, b.List, strings.Fields(b.Text)[0]))
+	}
+	want := "h1.0 Title, p2.1 One, c2.0 [b](b.md), p2.1 Two, p2.2 inner, p3.0 Said, m4.0 <!--, c5.0 indented, h6.0 [f](f.md), p7.0 [ref]:, c8.0 ```"
+	if strings.Join(got, ", ") != want {
+		t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
+	}
+}
+
+func TestOutlineAgreesWithParse(t *testing.T) {
+	doc, blocks := Parse(outlined), Outline(outlined)
+	if got, want := FileLinks(blocks), doc.Links(); len(want) != 3 || !slices.Equal(got, want) {
+		t.Errorf("got links %v, want %v", got, want)
+	}
+	if last := blocks[len(blocks)-1]; !last.Unclosed || !slices.Equal([]Fence{last.Fence}, doc.UnclosedFences) {
+		t.Errorf("got %+v, want it unclosed at %v", last, doc.UnclosedFences)
+	}
+}

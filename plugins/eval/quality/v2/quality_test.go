@@ -1,0 +1,204 @@
+package quality
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"github.com/tenon/tenon/sdk/eval"
+	"github.com/tenon/tenon/sdk/eval/skill"
+)
+
+// distinct returns n lines made from a format with one %d.
+func distinct(format string, n int) string {
+	var b strings.Builder
+	for i := range n {
+		fmt.Fprintf(&b, format+"\n", i)
+	}
+	return b.String()
+}
+
+const longLine = "Entry %d of the ledger is matched with the invoice that bears its number, and then with the payment."
+
+var good = goodHeader + goodBody
+
+// defects maps a code to a skill that has it: SKILL.md, then other files.
+var defects = map[string][]string{
+	"frontmatter-unreadable":  {withDescription("Matches: invoices") + goodBody},
+	"description-missing":     {"---\nname: matching-invoices\n---\n" + goodBody},
+	"description-placeholder": {withDescription("'TODO: describe it'") + goodBody},
+	"description-vague":       {withDescription("Helps with various things and tasks.") + goodBody},
+	"description-no-when":     {withDescription("Matches supplier invoices against the ledger.") + goodBody},
+	"description-when-first":  {withDescription("Use when a supplier invoice is missing from the ledger.") + goodBody},
+	"description-voice":       {withDescription("I can match invoices against the ledger. Use when closing a month.") + goodBody},
+	"description-padded":      {withDescription(goodDescription+" "+lorem) + goodBody},
+	"description-too-long":    {withDescription(goodDescription+" "+strings.ReplaceAll(distinct(longLine, 11), "\n", " ")) + goodBody},
+	"name-vague":              {strings.Replace(good, "matching-invoices", "helper", 1)},
+	"body-empty":              {goodHeader + "# Title\n\n<!-- later -->\n"},
+	"body-off-topic":          {goodHeader + "Be kind to the cat.\n"},
+	"body-thin":               {goodHeader + goodSteps + goodExample},
+	"steps-missing":           {goodHeader + goodIntro + goodExample},
+	"steps-unordered":         {strings.NewReplacer("1. ", "- ", "2. ", "- ", "3. ", "- ").Replace(good)},
+	"example-missing":         {goodHeader + goodIntro + goodSteps},
+	"example-inline":          {goodHeader + goodIntro + goodSteps + "Then run `ledger match` on the invoices.\n"},
+	"body-placeholder":        {good + "\nTODO: cover refunds\n"},
+	"section-empty":           {good + "\n## Refunds\n\n## Credit notes\n\nA credit note cancels an invoice.\n"},
+	"fence-unclosed":          {good + "\n```sh\nledger close\n"},
+	"body-too-large":          {good + distinct(longLine, 260)},
+	"body-too-many-lines":     {good + distinct("- Entry %d", 500)},
+	"body-not-split":          {good + distinct(longLine, 140)},
+	"code-too-long":           {good + "\n```\n" + distinct("ledger show %d", 90) + "```\n"},
+	"body-padded":             {good + "\n" + lorem + "\n"},
+	"body-repeated":           {good + "\n" + bodyFillers["repeats"]},
+	"reference-broken":        {good + "\nSee [the codes](references/codes.md).\n"},
+	"path-missing":            {good + "\nRun `scripts/match.py --all`.\n"},
+	"file-unreachable":        {good, "references/codes.md", "Codes.\n", "scripts/match.py", ""},
+	"reference-nested":        {good + "\nSee [a](a.md).\n", "a.md", "Then\nsee [b](b.md).\n", "b.md", "Back to a.md.\n"},
+	"reference-no-contents":   {good + "\nSee a.md.\n", "a.md", distinct(longLine, 300)},
+	"file-extraneous":         {good, "README.md", "Hello.\n"},
+}
+
+var pointsPattern = regexp.MustCompile(`\((?:-(\d+) points?|no points lost)\)$`)
+
+func wantExplained(t *testing.T, result eval.Result) {
+	t.Helper()
+	left := 100
+	for _, f := range result.Findings {
+		match := pointsPattern.FindStringSubmatch(f.Message)
+		if match == nil || f.Code == "" || f.CategoryID == "" || f.File == "" || f.Line < 1 || f.Column < 1 {
+			t.Fatalf("incomplete finding %+v", f)
+		}
+		points, _ := strconv.Atoi(match[1])
+		left -= points
+	}
+	if left != result.Score {
+		t.Errorf("the findings %v leave %d points, but the score is %d", codes(result), left, result.Score)
+	}
+}
+
+func TestEachDefectLowersAGoodSkill(t *testing.T) {
+	if result := run(t, newSkill(t, good)); result.Score != 100 || len(result.Findings) > 0 {
+		t.Fatalf("the good skill has %v", codes(result))
+	}
+	for code, files := range defects {
+		result := run(t, newSkill(t, files[0], files[1:]...))
+		wantExplained(t, result)
+		if result.Score == 100 || !slices.Contains(codes(result), code) {
+			t.Errorf("%s: got %d with %v", code, result.Score, codes(result))
+		}
+	}
+}
+
+// A difference here is a change that users would see: release it as a new version.
+func TestGolden(t *testing.T) {
+	const path = "testdata/2.0.0.golden"
+	if !strings.Contains(string(manifest), "\nversion: 2.0.0\n") {
+		t.Fatal("a new version needs a golden file of its own")
+	}
+	var got strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(defects)) {
+		result := run(t, newSkill(t, defects[name][0], defects[name][1:]...))
+		fmt.Fprintf(&got, "%s: %d, passed %t\n", name, result.Score, result.Passed)
+		for _, f := range result.Findings {
+			fmt.Fprintf(&got, "  %s:%d:%d %s %s/%s %s\n", f.File, f.Line, f.Column, f.Severity, f.CategoryID, f.Code, pointsPattern.FindString(f.Message))
+		}
+	}
+	if want, err := os.ReadFile(path); err != nil || got.String() != strings.ReplaceAll(string(want), "\r\n", "\n") {
+		t.Errorf("%s differs (%v); got:\n%s", path, err, got.String())
+	}
+}
+
+func TestOutrightFailuresIgnoreTheThreshold(t *testing.T) {
+	all := []string{goodBody, "---\nname: x\n" + goodBody, goodHeader, defects["body-empty"][0], defects["frontmatter-unreadable"][0]}
+	for _, placeholder := range []string{
+		"TODO", "todo", "TBD", "'...'", "'[TODO: Complete this]'", "<description>", "'{{ description }}'", "Description", "A skill.", "test",
+		"Replace with description of the skill and when Claude should use it.", "A brief description of what this skill does", "待补充", lorem,
+	} {
+		all = append(all, withDescription(placeholder)+goodBody)
+	}
+	for _, contents := range all {
+		result, err := provider{}.Run(t.Context(), newSkill(t, contents), eval.Options{Threshold: new(0)})
+		if err != nil || result.Passed {
+			t.Errorf("%s passes: %v %v", quote(contents), codes(result), err)
+		}
+	}
+}
+
+func TestThreshold(t *testing.T) {
+	s := newSkill(t, defects["description-no-when"][0])
+	for threshold, want := range map[int]bool{88: true, 89: false} {
+		if result, err := (provider{}).Run(t.Context(), s, eval.Options{Threshold: &threshold}); err != nil || result.Passed != want {
+			t.Errorf("at %d: passed is %t, error %v", threshold, result.Passed, err)
+		}
+	}
+}
+
+func TestSoundVariationsCostNothing(t *testing.T) {
+	for name, files := range map[string][]string{
+		"about to-dos":    {withDescription("TODO list for supplier invoices. Use when closing a month.") + goodBody},
+		"manual only":     {withDescription("Matches invoices against the ledger.\ndisable-model-invocation: true") + goodBody},
+		"link outside":    {good + "\nSee [other](../other/SKILL.md).\n"},
+		"through symlink": {good + "\nSee [codes](shared/codes.md).\n", "shared", "-> ../nowhere"},
+		"escaped link":    {good + "\nSee [codes](tax%20codes.md#top).\n", "tax codes.md", ""},
+		"link in code":    {good + "\n`[a](a.md)`\n"},
+		"nested skill":    {good, "inner/SKILL.md", "", "inner/notes.md", ""},
+		"other files":     {good, "LICENSE.md", "", "assets/a.md", "", "evals/a.md", "", ".git/a.md", ""},
+		"named folder":    {good + "\nEach supplier has a ledger page in `suppliers/`.\n", "suppliers/acme.md", ""},
+	} {
+		if result := run(t, newSkill(t, files[0], files[1:]...)); result.Score != 100 {
+			t.Errorf("%s: %v", name, codes(result))
+		}
+	}
+}
+
+func TestEncodingChangesNothing(t *testing.T) {
+	contents := defects["reference-broken"][0]
+	wide := []byte{0xFF, 0xFE}
+	for _, unit := range utf16.Encode([]rune(contents)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	want := run(t, newSkill(t, contents))
+	for _, saved := range []string{"\uFEFF" + contents, strings.ReplaceAll(contents, "\n", "\r\n"), string(wide)} {
+		if got := run(t, newSkill(t, saved)); !reflect.DeepEqual(got, want) {
+			t.Errorf("got %+v, want %+v", got, want)
+		}
+	}
+}
+
+func TestReadErrorIsReturned(t *testing.T) {
+	_, err := provider{}.Run(t.Context(), skillAt(t.TempDir()), eval.Options{})
+	if _, ok := errors.AsType[*skill.Error](err); !ok {
+		t.Errorf("got %v, want a *skill.Error", err)
+	}
+}
+
+func TestHostileSkillsAreBounded(t *testing.T) {
+	all := map[string]eval.Skill{}
+	for _, unit := range []string{"a", "a. ", "a/", "[", "`", "> ", "- a\n", "# a\n", "TODO\n", "```a\n", "时", "lorem ipsum ", "|-|\n", "a.\n", "[a](a.md) "} {
+		all[unit] = newSkill(t, good+strings.Repeat(unit, (4<<20)/len(unit)), "b.md", "", "é.md", "")
+	}
+	var many []string
+	for i := range maxEntries + 1 {
+		many = append(many, fmt.Sprintf("references/%d.md", i), "")
+	}
+	all["many files"] = newSkill(t, good, many...)
+	all["many unreachable files"] = newSkill(t, good, many[:3000]...)
+	for name, s := range all {
+		start := time.Now()
+		result := run(t, s)
+		wantExplained(t, result)
+		t.Logf("%q: %s", name, time.Since(start))
+		if time.Since(start) > 20*time.Second || len(result.Findings) > 50 {
+			t.Errorf("%q: %d findings in %s", name, len(result.Findings), time.Since(start))
+		}
+	}
+}
