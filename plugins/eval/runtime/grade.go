@@ -59,10 +59,7 @@ func (x *experiment) gradeBatch(ctx context.Context, material string, expectatio
 		keys[i] = fmt.Sprintf("e%d", i+1)
 		lines[i] = keys[i] + ": " + expectation
 	}
-	var verdicts map[string]struct {
-		Evidence *string
-		Passed   *bool
-	}
+	var verdicts map[string]json.RawMessage // without a schema, a grader may add keys of its own
 	err := x.gradeSchema.askJSON(ctx, llm.Request{
 		Model: x.Grader, MaxTokens: x.verdictTokens(), Schema: gradeSchema(keys, x.MaxEvidence),
 		Messages: []llm.Message{
@@ -75,8 +72,11 @@ func (x *experiment) gradeBatch(ctx context.Context, material string, expectatio
 	}
 	grades := make([]grade, len(keys))
 	for i, key := range keys {
-		v := verdicts[key]
-		if v.Passed == nil || v.Evidence == nil {
+		var v struct {
+			Evidence *string
+			Passed   *bool
+		}
+		if json.Unmarshal(verdicts[key], &v) != nil || v.Passed == nil || v.Evidence == nil {
 			return nil, fmt.Errorf("the reply has no verdict with evidence on %s; set the option grader to a more capable model", excerpt(expectations[i]))
 		}
 		grades[i] = grade{expectations[i], *v.Passed, *v.Evidence}

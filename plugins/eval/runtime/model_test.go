@@ -39,7 +39,7 @@ func (m *fakeModel) reply(_ context.Context, req llm.Request) (llm.Reply, error)
 	case m.refuse != "" && len(req.Tools)+len(req.Schema) > 0:
 		return llm.Reply{}, &llm.Error{Kind: m.refuse, Message: "refused"}
 	case isGrading(req):
-		var verdicts []string
+		verdicts := []string{`"note": "unasked"`}
 		for _, found := range regexp.MustCompile(`(?m)^(e\d+): `).FindAllStringSubmatch(user, -1) {
 			verdicts = append(verdicts, fmt.Sprintf(`%q: {"evidence": "seen", "passed": %t}`, found[1], strings.Contains(user, "swordfish")))
 		}
