@@ -21,7 +21,8 @@ type AskRequest struct {
 	llm.Request
 	// OnText, if set, gets the reply's text as it arrives.
 	OnText func(string)
-	// OnOutOfBounds, if set, gets each returned URL that Web does not admit.
+	// OnOutOfBounds gets each returned URL that Web does not admit. If it is
+	// nil, each is a warning.
 	OnOutOfBounds func(url string)
 }
 
@@ -32,6 +33,8 @@ func (h *Host) Ask(ctx context.Context, req AskRequest) (llm.Reply, error) {
 	for _, location := range answer.OutOfBounds {
 		if req.OnOutOfBounds != nil {
 			req.OnOutOfBounds(location)
+		} else {
+			h.catalog.Warn(location + " is outside the declared web access, but the vendor returned it")
 		}
 	}
 	return answer.Reply, err
@@ -102,10 +105,15 @@ func (s vendorSession) Unresponsive() { s.KillIfFrozen() }
 func (s vendorSession) Complete(ctx context.Context, req llm.Request, emit func(string)) (llm.Reply, error) {
 	req.Options = s.options
 	reply, err := llm.NewClient(s.Process).Complete(ctx, req, emit)
+	for _, call := range reply.ServerToolCalls {
+		if call.Error != nil {
+			*call.Error = s.Redact(*call.Error)
+		}
+	}
 	if errors.Is(err, sdk.ErrBroken) {
 		err = s.Diagnose(err)
 	} else if failure, ok := errors.AsType[*llm.Error](err); ok {
-		failure.Message = s.Redact(failure.Message)
+		failure.Message, failure.Code = s.Redact(failure.Message), s.Redact(failure.Code)
 		if explained := s.Explain(failure.Message); explained != failure.Message {
 			failure.Message, failure.Retryable = explained, false
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -65,8 +66,14 @@ func (a *app) askCommand() *cobra.Command {
 		}
 		if *schemaFile != "" {
 			schema, _, err := text.ReadText(*schemaFile, maxInput)
-			if err != nil || strings.TrimSpace(schema) == "" {
-				return fmt.Errorf("--schema %s: %w", *schemaFile, cmp.Or(text.Cause(err), errors.New("the file is empty")))
+			if err == nil {
+				err = json.Unmarshal([]byte(schema), new(map[string]any))
+			}
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				line, _ := text.Position(schema, max(int(syntax.Offset)-1, 0))
+				return fmt.Errorf("%s:%d: the schema is not JSON: %w", *schemaFile, line, err)
+			} else if err != nil {
+				return fmt.Errorf("--schema %s: %w", *schemaFile, text.Cause(err))
 			}
 			req.Schema = []byte(schema)
 		}
@@ -142,6 +149,7 @@ func (a *app) ask(cmd *cobra.Command, h *host.Host, req host.AskRequest, asJSON 
 		if result.Error, _ = errors.AsType[*llm.Error](err); err != nil && (result.Error == nil || !errors.Is(err, host.ErrExternal)) {
 			return err
 		}
+		a.warnOfShortfalls(result)
 		return cmp.Or(err, term.WriteJSON(a.stdout, result))
 	}
 	if result.Text != "" && !strings.HasSuffix(result.Text, "\n") {
@@ -151,7 +159,7 @@ func (a *app) ask(cmd *cobra.Command, h *host.Host, req host.AskRequest, asJSON 
 		printCitations(p, result.Citations)
 	}
 	err = cmp.Or(err, p.Flush())
-	a.warnOfShortfalls(result.Reply)
+	a.warnOfShortfalls(result)
 	return err
 }
 
@@ -168,7 +176,10 @@ func printCitations(p *term.Printer, citations []llm.Citation) {
 	}
 }
 
-func (a *app) warnOfShortfalls(reply llm.Reply) {
+func (a *app) warnOfShortfalls(reply askResult) {
+	for _, location := range reply.OutOfBounds {
+		a.status.Warn(location + " is outside the declared web access, but the vendor returned it")
+	}
 	for _, call := range reply.ServerToolCalls {
 		if call.Error != nil {
 			a.status.Warn(fmt.Sprintf("a %s failed with %s, so the reply was written without it", call.Tool, *call.Error))

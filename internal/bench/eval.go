@@ -40,7 +40,10 @@ func benchEval(b *bench) {
 
 	usual := func(dir string) *program { return b.program(bin("tenon"), "eval", dir, "--json") }
 	compare("the default set on one skill", usual(one), theirs(one), 31, 1, 12)
-	compare("the default set on 1,480 skills", usual(batch), theirs(batch), 7, 1480, 2)
+	whole := must(os.MkdirTemp(b.scratch, "corpus"))
+	check(testenv.CopyCorpus(whole)) // with the scripts and assets that safety would read
+	whole = b.repeat(whole, 10)
+	compare("the default set on 1,480 skills", usual(whole), theirs(whole), 7, 1480, 2)
 
 	small, large := asm(batch), asm(huge)
 	times := race(5, large.run, small.run)

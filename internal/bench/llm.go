@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -12,9 +13,12 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
+	"syscall"
 	"time"
 
+	"github.com/hashicorp/go-hclog"
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
@@ -40,7 +44,9 @@ func benchLLM(b *bench) {
 	defer server.Close()
 	dir := must(os.MkdirTemp(b.scratch, "llm"))
 	check(os.WriteFile(filepath.Join(dir, "tenon.yaml"), fmt.Appendf(nil, "chat: {concurrency: %d}\n", streams), 0o666))
-	h := must(host.Open(host.Options{Dir: dir, BundledDir: bin("")}))
+	var dump bytes.Buffer
+	logger := hclog.New(&hclog.LoggerOptions{Output: &dump, Level: hclog.Debug})
+	h := must(host.Open(host.Options{Dir: dir, BundledDir: bin(""), Logger: logger}))
 	defer h.Close()
 
 	// Each returns the time to its first token.
@@ -81,6 +87,22 @@ func benchLLM(b *bench) {
 		time.Sleep(time.Second)
 		return runtime.NumGoroutine(), familyDescriptors()
 	}
+	// Only its dying words tell a plugin's goroutines. The runtime's own are left out.
+	killAndCount := func() (n int) {
+		for _, pid := range family()[1:] {
+			check(syscall.Kill(pid, syscall.SIGQUIT))
+		}
+		time.Sleep(time.Second)
+		defer dump.Reset()
+		n = strings.Count(dump.String(), "created by ") - strings.Count(dump.String(), "created by runtime")
+		if n == 0 {
+			panic("the plugin left no trace")
+		}
+		return n
+	}
+	settle()
+	inPlugin := killAndCount()
+	throughTenon()
 	goroutines, descriptors := settle()
 	crowd = new(sync.WaitGroup)
 	crowd.Add(streams)
@@ -90,22 +112,27 @@ func benchLLM(b *bench) {
 	}
 	asking.Wait()
 	goroutinesAfter, descriptorsAfter := settle()
-	b.atMost("goroutines left by 200 concurrent streams", float64(goroutinesAfter-goroutines), 0, "", "in the host")
+	b.atMost("goroutines left by 200 concurrent streams", float64(max(goroutinesAfter-goroutines, killAndCount()-inPlugin)), 0, "", "in the host or the plugin")
 	b.atMost("descriptors left by 200 concurrent streams", float64(descriptorsAfter-descriptors), 0, "", "in the host and the plugin")
 }
 
-// familyDescriptors counts the open files of this process and its children.
-func familyDescriptors() (n int) {
+// family lists this process and then its children. It needs /proc.
+func family() []int {
+	pids := []int{os.Getpid()}
 	for _, stat := range must(filepath.Glob("/proc/[0-9]*/stat")) {
 		var pid, parent int
 		var name, state string
 		line, _ := os.ReadFile(stat)
-		if _, err := fmt.Sscan(string(line), &pid, &name, &state, &parent); err == nil && (pid == os.Getpid() || parent == os.Getpid()) {
-			n += len(must(os.ReadDir(filepath.Join(filepath.Dir(stat), "fd"))))
+		if _, err := fmt.Sscan(string(line), &pid, &name, &state, &parent); err == nil && parent == os.Getpid() {
+			pids = append(pids, pid)
 		}
 	}
-	if n == 0 {
-		panic("counting descriptors needs /proc")
+	return pids
+}
+
+func familyDescriptors() (n int) {
+	for _, pid := range family() {
+		n += len(must(os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))))
 	}
 	return n
 }

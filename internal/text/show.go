@@ -10,22 +10,35 @@ import (
 
 // Line returns s with every character that could drive a terminal, reorder
 // its text or start a new line replaced by a visible escape.
-func Line(s string) string { return escape(s, "", reordering) }
+func Line(s string) string { return escape(s, "") }
 
 // Block is like Line but keeps line feeds and tabs.
-func Block(s string) string { return escape(s, "\n\t", reordering) }
+func Block(s string) string { return escape(s, "\n\t") }
 
-// Prose is like Block but escapes control characters alone.
-func Prose(s string) string { return escape(s, "\n\t", nil) }
+// Prose is like Block but escapes control characters alone, and as JSON does,
+// so that JSON stays JSON.
+func Prose(s string) string {
+	unsafe := func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
+	if !strings.ContainsFunc(s, unsafe) {
+		return s
+	}
+	var b strings.Builder
+	for _, r := range s {
+		if unsafe(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
 
-var reordering = []*unicode.RangeTable{unicode.Bidi_Control, unicode.Zl, unicode.Zp}
-
-func escape(s, keep string, also []*unicode.RangeTable) string {
+func escape(s, keep string) string {
 	unsafe := func(r rune) bool {
 		if r >= ' ' && r <= '~' || strings.ContainsRune(keep, r) {
 			return false
 		}
-		return unicode.IsControl(r) || unicode.In(r, also...)
+		return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
 	}
 	if utf8.ValidString(s) && !strings.ContainsFunc(s, unsafe) {
 		return s

@@ -7,7 +7,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/tenon/tenon/host/internal/ledger"
 	"github.com/tenon/tenon/host/internal/web"
@@ -73,6 +76,7 @@ func New(config Config) *Engine {
 type Answer struct {
 	llm.Reply
 	// OutOfBounds lists returned URLs that the declared web access does not admit.
+	// Whoever shows the reply must report them.
 	OutOfBounds []string
 }
 
@@ -82,6 +86,7 @@ type call struct {
 	run      *Run
 	model    Model
 	req      llm.Request // as the vendor gets it
+	schema   *jsonschema.Resolved
 	boundary *web.Boundary
 	onText   func(string)
 	step     ledger.Step
@@ -107,11 +112,13 @@ func (e *Engine) Complete(ctx context.Context, req llm.Request, onText func(stri
 		answer.Reply, err = c.converse(ctx)
 	}
 	tidy(&answer.Reply)
-	if err == nil {
-		err = checkSchema(req.Schema, answer.Reply)
-	}
 	if err == nil && e.config.Record != "" {
-		err = c.record(answer.Reply)
+		if err := c.record(answer.Reply); err != nil {
+			e.config.Warn(fmt.Sprintf("the call was not recorded: %v", err))
+		}
+	}
+	if err == nil {
+		err = c.checkSchema(answer.Reply)
 	}
 	answer.OutOfBounds = c.outOfBounds(answer.Reply)
 	if err = c.explain(err); !refused(err) {
@@ -128,6 +135,14 @@ func (c *call) prepare(req llm.Request) (err error) {
 	c.model.BaseURL = cmp.Or(req.BaseURL, c.model.BaseURL)
 	if err := cmp.Or(CheckBaseURL(c.model.BaseURL), checkRequest(req)); err != nil {
 		return err
+	}
+	if c.schema, err = c.compileSchema(req.Schema); err != nil {
+		return err
+	}
+	if c.config.Record != "" {
+		if err := os.MkdirAll(c.config.Record, 0o777); err != nil {
+			return fmt.Errorf("cannot record calls: %w", err)
+		}
 	}
 	if c.boundary, err = web.NewBoundary(c.config.Policy, req.Web); err != nil {
 		return err
@@ -171,7 +186,6 @@ func (c *call) outOfBounds(reply llm.Reply) []string {
 	for _, location := range distinct(append(urls, reply.Sources...)) {
 		if !c.boundary.Admits(location) {
 			outside = append(outside, location)
-			c.config.Warn(fmt.Sprintf("%s returned %s, which is outside the declared web access", c.model, location))
 		}
 	}
 	return outside

@@ -85,6 +85,17 @@ func TestRetries(t *testing.T) {
 	}
 }
 
+func TestCappedSearchIsNotRetriedOnceBegun(t *testing.T) {
+	for status, want := range map[int]int64{0: 1, 200: 1, 429: 3} {
+		s := &scripted{answer: func(context.Context, int, llm.Request, func(string)) (llm.Reply, error) {
+			return llm.Reply{}, &llm.Error{Kind: llm.Unavailable, Status: status, Retryable: true, RetryAfter: time.Millisecond}
+		}}
+		if _, err := s.engine(t, nil).Complete(t.Context(), hello(llm.WebAccess{Search: true, MaxUses: 1}), nil); err == nil || s.requests.Load() != want {
+			t.Errorf("status %d: %d requests, %v", status, s.requests.Load(), err)
+		}
+	}
+}
+
 func TestPausedTurn(t *testing.T) {
 	var caps []int
 	pauses := 2
@@ -178,8 +189,12 @@ func TestSchemaIsChecked(t *testing.T) {
 		}}
 		req := hello(llm.WebAccess{})
 		req.Schema = []byte(`{"properties": {"n": {"type": "integer"}}}`)
-		if _, err := s.engine(t, nil).Complete(t.Context(), req, nil); (err == nil) != valid {
+		e := s.engine(t, nil)
+		if _, err := e.Complete(t.Context(), req, nil); (err == nil) != valid {
 			t.Errorf("%s: %v", reply, err)
+		}
+		if run, err := e.config.Ledger.Detail(1); err != nil || !valid && *run.Steps[0].Error != "failed" {
+			t.Errorf("the ledger may quote the reply: %+v, %v", run, err)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -41,6 +42,8 @@ func checkRequest(req llm.Request) error {
 		return errors.New("the schema is not a JSON object")
 	case req.RequireTool && len(req.Tools) == 0:
 		return errors.New("a tool call is required, but there is no tool")
+	case req.Temperature != nil && !(*req.Temperature >= 0 && *req.Temperature <= 100):
+		return errors.New("the temperature must be a number from 0 up")
 	case req.MaxTokens < 0:
 		return errors.New("max tokens cannot be negative")
 	}
@@ -100,20 +103,34 @@ func CheckReply(reply llm.Reply) error {
 	return nil
 }
 
+// compileSchema returns nil for a schema that only the vendor can check.
+func (c *call) compileSchema(schema json.RawMessage) (*jsonschema.Resolved, error) {
+	if len(schema) == 0 {
+		return nil, nil
+	}
+	var parsed jsonschema.Schema
+	if err := json.Unmarshal(schema, &parsed); err != nil {
+		return nil, fmt.Errorf("the schema is not a JSON Schema: %w", err)
+	}
+	if !strings.Contains(parsed.Schema, "draft-07") {
+		parsed.Schema = "" // read as the latest, rather than refused
+	}
+	resolved, err := parsed.Resolve(nil)
+	if err != nil {
+		c.config.Warn(fmt.Sprintf("the reply is only checked to be JSON, since tenon cannot use this schema: %v", err))
+	}
+	return resolved, nil
+}
+
 // checkSchema holds a final answer to the schema, since not every server does.
-func checkSchema(schema json.RawMessage, reply llm.Reply) error {
-	if len(schema) == 0 || reply.StopReason == llm.ToolUse {
+func (c *call) checkSchema(reply llm.Reply) error {
+	if len(c.req.Schema) == 0 || reply.StopReason == llm.ToolUse {
 		return nil
 	}
 	var value any
 	err := json.Unmarshal([]byte(reply.Text), &value)
-	var parsed jsonschema.Schema
-	// A dialect that only the vendor knows leaves the check to the vendor.
-	if err == nil && json.Unmarshal(schema, &parsed) == nil {
-		parsed.Schema = ""
-		if resolved, resolveErr := parsed.Resolve(nil); resolveErr == nil {
-			err = resolved.Validate(value)
-		}
+	if err == nil && c.schema != nil {
+		err = c.schema.Validate(value)
 	}
 	if err != nil {
 		return &llm.Error{Kind: llm.Other, Message: fmt.Sprintf("the reply, which stopped at %s, does not follow the schema: %v", reply.StopReason, err)}

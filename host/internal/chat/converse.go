@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -33,7 +34,10 @@ func (c *call) converse(ctx context.Context) (total llm.Reply, err error) {
 		if again && !shown {
 			retries++
 			// A failed request is paid for too, and its searches count.
-			total = join(total, llm.Reply{Usage: reply.Usage, ServerToolCalls: reply.ServerToolCalls})
+			for _, citation := range reply.Citations {
+				reply.Sources = append(reply.Sources, citation.URL)
+			}
+			total = join(total, llm.Reply{Sources: reply.Sources, Usage: reply.Usage, ServerToolCalls: reply.ServerToolCalls})
 			c.config.Warn(fmt.Sprintf("%s: %v; trying again in %s", c.model, err, wait.Round(time.Millisecond)))
 			if err := sleep(ctx, wait); err != nil {
 				return total, err
@@ -82,6 +86,10 @@ func (c *call) allot(req *llm.Request, sofar llm.Reply) error {
 func (c *call) retryAfter(err error, retries int) (wait time.Duration, ok bool) {
 	e, ok := errors.AsType[*llm.Error](err)
 	if !ok || !e.Retryable || retries >= c.config.Retries {
+		return 0, false
+	}
+	// Once the vendor may have begun, nobody knows how many searches it has run.
+	if c.req.Web.MaxUses > 0 && e.Status < http.StatusBadRequest {
 		return 0, false
 	}
 	if e.RetryAfter > maxRetryWait {

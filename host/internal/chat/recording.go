@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/tenon/tenon/internal/atomicfile"
@@ -40,11 +39,8 @@ func (c *call) record(reply llm.Reply) error {
 		return err
 	}
 	data, err := json.MarshalIndent(recording{recordingFormat, c.step.Plugin, req, reply}, "", "  ")
-	if err == nil {
-		err = os.MkdirAll(c.config.Record, 0o777)
-	}
 	if err != nil {
-		return fmt.Errorf("cannot record the call: %w", err)
+		return err
 	}
 	return atomicfile.Write(path, append(data, '\n'), 0o666)
 }

@@ -3,7 +3,9 @@ package chat
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -11,8 +13,9 @@ import (
 	"github.com/tenon/tenon/sdk/llm"
 )
 
-// usualReply is the least that a vendor's own default allows a reply.
-const usualReply = 4096
+// usualReply is as much as every vendor takes for a limit on a reply. More
+// than that is left to the vendor's default.
+const usualReply = 8192
 
 type (
 	runKey    struct{}
@@ -40,7 +43,8 @@ func (e *Engine) Begin(ctx context.Context, command string) (context.Context, *R
 	return context.WithValue(ctx, runKey{}, r), r
 }
 
-// allot refuses a request once the budget is spent, and keeps its reply within what is left.
+// allot refuses a request once the budget is spent, and shortens its reply
+// when little is left.
 func (r *Run) allot(req *llm.Request) error {
 	budget := r.engine.config.TokenBudget
 	if budget == 0 {
@@ -80,6 +84,10 @@ func (r *Run) note(step ledger.Step, req llm.Request, reply llm.Reply, err error
 	step.StopReason, step.Usage, step.Citations, step.ServerToolCalls = string(reply.StopReason), reply.Usage, reply.Citations, reply.ServerToolCalls
 	if err != nil {
 		step.Error = new(err.Error())
+		// Errors of no known kind may quote the reply, or a program's output.
+		if e, ok := errors.AsType[*llm.Error](err); ok && e.Kind == llm.Other && !r.engine.config.StoreText {
+			step.Error = new(strings.TrimSpace("failed " + e.Code))
+		}
 	}
 	if r.engine.config.StoreText {
 		step.Messages, _ = json.Marshal(req.Messages)

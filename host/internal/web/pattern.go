@@ -66,9 +66,10 @@ func canonical(host string) (string, error) {
 	return ascii, nil
 }
 
+// isAddress counts short forms such as 127.1 too: no domain ends in a number.
 func isAddress(host string) bool {
-	_, err := netip.ParseAddr(host)
-	return err == nil
+	_, err := strconv.ParseUint(host[strings.LastIndexByte(host, '.')+1:], 0, 64)
+	return err == nil || strings.Contains(host, ":")
 }
 
 // under reports whether host is parent or one of its subdomains.

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tenon/tenon/sdk/llm"
 )
@@ -107,14 +108,21 @@ func (b *Boundary) Admits(location string) bool {
 	if !b.request.Enabled() {
 		return false
 	}
-	host, port := "", 443 // what cannot be read is nobody's host
-	if u, err := url.Parse(location); err == nil {
-		host, _ = canonical(u.Hostname())
-		if n, err := strconv.Atoi(u.Port()); err == nil {
-			port = n
-		} else if u.Scheme == "http" {
-			port = 80
+	// Only the start is parsed, since a bad escape in the path says nothing of the host.
+	scheme, rest, ok := strings.Cut(location, "://")
+	if !ok {
+		scheme, rest = "https", location
+	}
+	if end := strings.IndexAny(rest, `/\?#`); end >= 0 {
+		rest = rest[:end]
+	}
+	if u, err := url.Parse(scheme + "://" + rest); err == nil {
+		if host, err := canonical(u.Hostname()); err == nil {
+			port, _ := strconv.Atoi(cmp.Or(u.Port(), map[string]string{"http": "80"}[u.Scheme], "443"))
+			return b.judge(host, port).effect == Allow
 		}
 	}
-	return b.judge(host, port).effect == Allow
+	// What cannot be read is within the boundary only if everything is.
+	filter, err := b.Filter()
+	return err == nil && len(filter.Allow)+len(filter.Block) == 0
 }

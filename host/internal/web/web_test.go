@@ -50,6 +50,7 @@ func TestFilter(t *testing.T) {
 		{Deny, "allow example.com, deny ads.example.com", `deny "ads.example.com" (test) divide example.com`},
 		{Deny, "allow Evil.test, allow evil.test., deny evil.test", "no host is left"},
 		{Deny, "allow 2001:db8::1", "names an address"},
+		{Deny, "allow 127.1", "names an address"},
 		{Deny, "allow [::1]:443", "port 443 alone"},
 		{Deny, "allow :443", "is not a host"},
 		{Deny, "allow https://docs.rs/std", "without a scheme"},
@@ -73,6 +74,17 @@ func TestFilter(t *testing.T) {
 		}
 		if !strings.Contains(got, tc.want) {
 			t.Errorf("%s, default %s:\n got %s\nwant %s", tc.rules, tc.byDefault, got, tc.want)
+		}
+	}
+}
+
+func TestAdmitsOddURLs(t *testing.T) {
+	b, _ := boundary(Allow, "--block evil.test")
+	for location, want := range map[string]bool{
+		"https://evil.test/100%zz": false, "evil.test/a": false, "https://ok.test@evil.test": false, "https://?": false, "http://ok.test/%zz": true,
+	} {
+		if b.Admits(location) != want {
+			t.Errorf("%s: want %v", location, want)
 		}
 	}
 }

@@ -36,8 +36,13 @@ func run(ctx context.Context, args []string, input string, emit func(string)) (s
 
 	exited := make(chan error, 1)
 	go func() { exited <- cmd.Wait() }()
+	// Many programs print nothing until they are done, and are not stuck for that.
+	pulse := time.NewTicker(200 * time.Millisecond)
+	defer pulse.Stop()
 	for {
 		select {
+		case <-pulse.C:
+			emit("")
 		case <-out.changed:
 			emit(out.news())
 		case err := <-exited:
