@@ -128,11 +128,12 @@ func (e *evaluation) estimate(ctx context.Context) error {
 }
 
 func (e *evaluation) judge(skill *SkillReport, target skills.Target) {
+	threshold := func(r eval.Result) int {
+		i := slices.IndexFunc(e.providers, func(p skills.Provider) bool { return p.Manifest.ID == r.ProviderID })
+		return e.providers[i].Options.ThresholdOr(0)
+	}
 	if e.base != "" {
-		e.rules.Apply(skill, verdict.Locate(e.base, target), func(r eval.Result) int {
-			i := slices.IndexFunc(e.providers, func(p skills.Provider) bool { return p.Manifest.ID == r.ProviderID })
-			return e.providers[i].Options.ThresholdOr(0)
-		})
+		e.rules.Apply(skill, verdict.Locate(e.base, target), threshold)
 	}
 	if e.baseline == nil {
 		return
@@ -141,7 +142,7 @@ func (e *evaluation) judge(skill *SkillReport, target skills.Target) {
 	if e.WriteBaseline != "" {
 		e.baseline.Record(*skill, location)
 	}
-	for _, provider := range e.baseline.Apply(skill, location) {
+	for _, provider := range e.baseline.Apply(skill, location, threshold) {
 		if !slices.Contains(e.stale, provider) {
 			e.stale = append(e.stale, provider)
 		}

@@ -19,7 +19,7 @@ var dialHost = sync.OnceValues(func() (*grpc.ClientConn, error) {
 	if socket == "" {
 		return nil, errors.New(`no host service is available; name the service under "requires" in plugin.yaml`)
 	}
-	return grpc.NewClient("unix:"+socket, wire.DialOptions(hostToken)...)
+	return wire.Dial("unix", socket, hostToken)
 })
 
 // HostConn returns the connection to the host services that the manifest

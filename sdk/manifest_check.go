@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/names"
-	"github.com/tenon/tenon/internal/versions"
 	"github.com/tenon/tenon/internal/yamldoc"
 )
 
@@ -44,8 +43,7 @@ func (m Manifest) check(doc *yamldoc.Document) error {
 	require(m.Format == manifestFormat, "only format 1 is known; upgrade tenon or its SDK", "format")
 	note(names.CheckID(m.Kind), "kind")
 	note(names.CheckID(m.ID), "id")
-	_, err := versions.Parse(m.Version)
-	note(err, "version")
+	note(names.CheckVersion(m.Version), "version")
 	require(m.SchemaVersion >= 1, "must be 1 or more", "schema_version")
 	require(strings.TrimSpace(m.Description) != "", "say in a sentence what the plugin does", "description")
 	require(len(m.Protocols) > 0 && slices.Min(m.Protocols) >= 1, "must list numbers from 1 up", "protocols")
@@ -57,10 +55,8 @@ func (m Manifest) check(doc *yamldoc.Document) error {
 		require(e.Binary != "" && !strings.ContainsAny(e.Binary, `/\`), "must name a program on PATH, without a folder", at("binary")...)
 		require(slices.Contains(versionArgs, e.VersionArg), "must be one of "+strings.Join(versionArgs[1:], ", "), at("version_arg")...)
 		// An unquoted >1 is an empty block of text to YAML, and would accept any version.
-		if e.Range != "" || yamldoc.Child(doc.At("external_requires", strconv.Itoa(i)), "range") != nil {
-			_, err := versions.ParseRange(e.Range)
-			note(err, at("range")...)
-		}
+		written := yamldoc.Child(doc.At("external_requires", strconv.Itoa(i)), "range") != nil
+		require(!written || strings.TrimSpace(e.Range) != "", `is empty; YAML needs quotes around a range that starts with ">" or "*"`, at("range")...)
 	}
 	for i, port := range m.Permissions.Ports {
 		require(port >= 1 && port <= 65535, "must be from 1 to 65535", "permissions", "ports", strconv.Itoa(i))

@@ -41,6 +41,16 @@ var errInterrupted = errors.New("interrupted")
 func Main() int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
+	// Both take round trips to the kernel, which need not hold up the command.
+	go handleSignals(cancel)
+	go func() { _, _ = os.FindProcess(os.Getpid()) }() // runs the check that precedes Go's first launch
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: term.NewStatus(os.Stderr), stop: cancel}
+	err := a.rootCommand().ExecuteContext(ctx)
+	return int(a.conclude(err, context.Cause(ctx)))
+}
+
+func handleSignals(cancel context.CancelCauseFunc) {
 	// Catching SIGPIPE turns it into a write error, after which we clean up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	interrupts := make(chan os.Signal, 1)
@@ -48,18 +58,12 @@ func Main() int {
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		signal.Notify(interrupts, syscall.SIGHUP)
 	}
-	go func() {
-		<-interrupts
-		signal.Stop(interrupts) // a second one ends the process at once
-		cancel(errInterrupted)
-		// Winding down can block on a reader that never reads.
-		time.Sleep(3 * time.Second)
-		os.Exit(int(exitInterrupted))
-	}()
-
-	a := &app{stdin: os.Stdin, stdout: os.Stdout, status: term.NewStatus(os.Stderr), stop: cancel}
-	err := a.rootCommand().ExecuteContext(ctx)
-	return int(a.conclude(err, context.Cause(ctx)))
+	<-interrupts
+	signal.Stop(interrupts) // a second one ends the process at once
+	cancel(errInterrupted)
+	// Winding down can block on a reader that never reads.
+	time.Sleep(3 * time.Second)
+	os.Exit(int(exitInterrupted))
 }
 
 // An app holds what all commands share.

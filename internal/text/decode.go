@@ -79,7 +79,7 @@ func decodeOwned(data []byte) (string, Format, error) {
 	if i := strings.IndexByte(s, 0); i >= 0 {
 		return "", f, notText(s[:i], "a NUL byte")
 	}
-	if !utf8.ValidString(s) {
+	if !validUTF8(s) {
 		i := firstInvalid(s)
 		return "", f, notText(s[:i], fmt.Sprintf("byte 0x%02X is not UTF-8", s[i]))
 	}
@@ -144,6 +144,27 @@ func decodeUTF16(data []byte, order binary.ByteOrder) (string, error) {
 		return "", notText(string(out), "UTF-16 that ends inside a character")
 	}
 	return string(out), nil
+}
+
+// validUTF8 is utf8.ValidString for text that is nearly all ASCII, which it
+// passes over 32 bytes at a time however often something else comes between.
+func validUTF8(s string) bool {
+	const highBits = 0x8080808080808080
+	b := unsafe.Slice(unsafe.StringData(s), len(s))
+	word := func(b []byte) uint64 { return binary.NativeEndian.Uint64(b) }
+	for len(b) >= 32 {
+		end := 32
+		if (word(b)|word(b[8:])|word(b[16:])|word(b[24:]))&highBits != 0 {
+			for end < len(b) && !utf8.RuneStart(b[end]) {
+				end++
+			}
+			if !utf8.Valid(b[:end]) {
+				return false
+			}
+		}
+		b = b[end:]
+	}
+	return utf8.Valid(b)
 }
 
 func firstInvalid(s string) int {

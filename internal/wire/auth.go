@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"fmt"
+	"net"
 	"os"
 	"runtime/debug"
 	"strconv"
@@ -36,6 +37,14 @@ func WithCallID(ctx context.Context, id uint64) context.Context {
 func CallID(ctx context.Context) uint64 {
 	id, _ := ctx.Value(callIDKey{}).(uint64)
 	return id
+}
+
+// Dial returns a connection to the other side's socket.
+func Dial(network, address, token string) (*grpc.ClientConn, error) {
+	dialer := func(ctx context.Context, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, address)
+	}
+	return grpc.NewClient("passthrough:///localhost", append(DialOptions(token), grpc.WithContextDialer(dialer), grpc.WithDisableRetry())...)
 }
 
 // DialOptions configures either side's client: limits, token and call id.

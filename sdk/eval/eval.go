@@ -82,6 +82,9 @@ type Result struct {
 	// Score is from 0 to 100.
 	Score  int  `json:"score"`
 	Passed bool `json:"passed"`
+	// PassMark is the score that the skill needs even without an error, if the
+	// provider has one. It still holds when a user accepts the errors.
+	PassMark int `json:"-"`
 	// Categories defaults to a single one, "overall", that repeats Score.
 	Categories []Category `json:"categories"`
 	// Findings is the flat list across all categories.

@@ -24,7 +24,7 @@ type Attachment struct {
 }
 
 func (a *Attachment) dial(ctx context.Context) (*grpc.ClientConn, *pluginv1.DescribeResponse, error) {
-	conn, err := grpc.NewClient("unix:"+a.Socket, wire.DialOptions(a.Token)...)
+	conn, err := wire.Dial("unix", a.Socket, a.Token)
 	if err != nil {
 		return nil, nil, err
 	}

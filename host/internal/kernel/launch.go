@@ -56,20 +56,16 @@ func (p *Process) launch(ctx context.Context, base string) error {
 	if err := p.plugin.verify(); err != nil {
 		return err
 	}
-	output := p.logger.StandardWriter(&hclog.StandardLoggerOptions{ForceLevel: hclog.Debug})
 	unhook := func() bool { return true }
 	client := plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  plugin.HandshakeConfig{MagicCookieKey: wire.EnvCookie, MagicCookieValue: wire.Cookie},
 		VersionedPlugins: protocolSets(),
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		GRPCDialOptions:  wire.DialOptions(p.token),
 		SkipHostEnv:      true,
 		UnixSocketConfig: &plugin.UnixSocketConfig{TempDir: base},
 		// Its wait cannot be cancelled, so ctx ends it by killing the child.
 		StartTimeout: p.kernel.config.StartTimeout + time.Minute,
 		Logger:       hclog.NewNullLogger(),
-		SyncStdout:   output,
-		SyncStderr:   output,
 		RunnerFunc: func(_ hclog.Logger, cmd *exec.Cmd, dir string) (pluginrunner.Runner, error) {
 			p.dir = dir
 			if err := p.spawn(cmd.Env); err != nil {
@@ -79,13 +75,16 @@ func (p *Process) launch(ctx context.Context, base string) error {
 			return p.runner, nil
 		},
 	})
-	protocol, err := client.Client()
+	address, err := client.Start()
 	if p.runner == nil {
 		return err
 	}
 	var identity *pluginv1.DescribeResponse
 	if err == nil {
-		p.conn = protocol.(*plugin.GRPCClient).Conn
+		// go-plugin's own client would open two streams that the protocol has no use for.
+		p.conn, err = wire.Dial(address.Network(), address.String(), p.token)
+	}
+	if err == nil {
 		identity, err = pluginv1.NewPluginServiceClient(p.conn).Describe(ctx, &pluginv1.DescribeRequest{})
 	}
 	if unhook() && err == nil {

@@ -123,7 +123,7 @@ func (p page) excerpt(lines []string, line int) {
 		if n == line {
 			format = "<mark>%4d  %s</mark>\n"
 		}
-		p.printf(format, n, text.Clip(strings.ReplaceAll(lines[n-1], "\t", "    "), 300))
+		p.printf(format, n, text.Clip(text.MaskTokens(strings.ReplaceAll(lines[n-1], "\t", "    ")), 300))
 	}
 	p.printf("</pre>")
 }

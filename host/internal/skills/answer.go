@@ -44,6 +44,15 @@ func (p *Provider) accept(outcome eval.Outcome, sent time.Time) answer {
 	if r.Findings == nil {
 		r.Findings = []eval.Finding{}
 	}
+	mask := func(findings []eval.Finding) {
+		for i := range findings {
+			findings[i].Message = text.MaskTokens(findings[i].Message)
+		}
+	}
+	mask(r.Findings)
+	for _, category := range r.Categories {
+		mask(category.Findings)
+	}
 	r.Passed = r.Passed && r.Score >= p.Options.ThresholdOr(0)
 	// The plugin's measure leaves out its queue, and is believed as far as ours allows.
 	if outcome.Elapsed > 0 && outcome.Elapsed < time.Since(sent) {

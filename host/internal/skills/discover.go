@@ -189,6 +189,9 @@ func (s *search) follow(link folder) {
 	}
 	if err == nil && !paths.Within(link.real, destination) {
 		s.followed = append(s.followed, folder{shown: link.real, real: destination})
+	} else if written, linkErr := os.Readlink(link.real); err != nil && linkErr == nil {
+		// Deleting what it led to is a change to the skill.
+		s.followed = append(s.followed, folder{shown: link.real, real: paths.Expand(written, filepath.Dir(link.real))})
 	}
 	switch {
 	case err != nil:

@@ -24,7 +24,8 @@ type Fix struct {
 	File      string   `json:"file"`
 	RenamedTo string   `json:"renamedTo,omitempty"`
 	Changes   []string `json:"changes"`
-	// Diff compares the text, so a change of encoding or line ends is not in it.
+	// Diff compares the text, so a change of encoding or line ends is not in
+	// it. What looks like a key is masked.
 	Diff    string `json:"diff"`
 	Applied bool   `json:"applied"`
 }
@@ -47,7 +48,7 @@ func (t *Target) Apply(provider string, edit eval.Edit, dryRun bool) error {
 	}
 	before, _, _ := text.Decode(edit.Before)
 	after, _, _ := text.Decode(edit.After)
-	fix.Diff = udiff.Unified("a/"+path.Join(t.Path, edit.File), "b/"+path.Join(t.Path, newName), before, after)
+	fix.Diff = udiff.Unified("a/"+path.Join(t.Path, edit.File), "b/"+path.Join(t.Path, newName), text.MaskTokens(before), text.MaskTokens(after))
 
 	// Contents first: stopping between the steps leaves one file, with a fix yet to make.
 	if !dryRun && !bytes.Equal(edit.Before, edit.After) {

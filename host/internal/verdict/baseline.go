@@ -34,7 +34,7 @@ type Baseline struct {
 
 type record struct {
 	Version  string `json:"version,omitempty"`
-	Score    int    `json:"score"`
+	Score    *int   `json:"score,omitempty"` // nil for tenon's own findings
 	Findings []mark `json:"findings"`
 }
 
@@ -74,6 +74,13 @@ func ReadBaseline(path string) (*Baseline, error) {
 	case err != nil || b.Version != baselineFormat || b.Skills == nil:
 		return nil, fmt.Errorf("%s is not a baseline: %w; remove it and use --write-baseline", path, cmp.Or(text.Cause(err), errors.New("it has no version or no skills")))
 	}
+	for location, records := range b.Skills {
+		for provider, r := range records {
+			if r.Score == nil && provider != skills.HostID {
+				return nil, fmt.Errorf("baseline %s has no score for %s of %s; remove it and use --write-baseline", path, provider, location)
+			}
+		}
+	}
 	return b, nil
 }
 
@@ -92,7 +99,7 @@ func (b *Baseline) Record(skill skills.SkillReport, location string) {
 		delete(records, skills.HostID)
 	}
 	for _, r := range skill.Results {
-		records[r.ProviderID] = record{Version: r.ProviderVersion, Score: r.Score, Findings: []mark{}}
+		records[r.ProviderID] = record{Version: r.ProviderVersion, Score: &r.Score, Findings: []mark{}}
 	}
 	for provider, f := range skill.All() {
 		if f.Severity != eval.Info {
@@ -123,9 +130,9 @@ func (b *Baseline) Save() error {
 }
 
 // Apply passes each result that has neither a new error or warning nor a lower
-// score. Suggestions come and go as a skill improves, and do not count. It
+// score, and that reaches the user's threshold. Suggestions come and go as a skill improves, and do not count. It
 // returns the providers whose records are of another version.
-func (b *Baseline) Apply(skill *skills.SkillReport, location string) (stale []string) {
+func (b *Baseline) Apply(skill *skills.SkillReport, location string, floor func(eval.Result) int) (stale []string) {
 	records := b.Skills[location]
 	known := map[string]int{}
 	for provider, r := range records {
@@ -144,16 +151,17 @@ func (b *Baseline) Apply(skill *skills.SkillReport, location string) (stale []st
 	counts := func(f eval.Finding) bool { return f.Severity != eval.Info }
 	var drops []eval.Finding
 	judge(skill, accept, func(before, after eval.Result) bool {
-		r, recorded := records[after.ProviderID]
+		r := records[after.ProviderID]
+		recorded := r.Score != nil
 		if recorded && r.Version != after.ProviderVersion {
 			stale = append(stale, after.ProviderID+"@"+r.Version)
 		}
-		if recorded && after.Score < r.Score {
+		if recorded && after.Score < *r.Score {
 			drops = append(drops, eval.Finding{Severity: eval.Error, Code: "score-dropped", Message: fmt.Sprintf(
-				"%s fell from %d to %d; mend what it finds, or accept that with --write-baseline", after.ProviderID, r.Score, after.Score)})
+				"%s fell from %d to %d, suppressed findings included; mend them, or accept the score with --write-baseline", after.ProviderID, *r.Score, after.Score)})
 			return false
 		}
-		return (recorded || before.Passed) && !slices.ContainsFunc(after.Findings, counts)
+		return (recorded || before.Passed) && after.Score >= floor(after) && !slices.ContainsFunc(after.Findings, counts)
 	})
 	skill.Passed = skill.Passed && !slices.ContainsFunc(skill.Findings, counts)
 	skill.Findings = append(skill.Findings, drops...)

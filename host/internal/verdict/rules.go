@@ -95,7 +95,7 @@ func (r Rules) Apply(skill *skills.SkillReport, location string, floor func(eval
 		case has > had:
 			return false
 		case has == 0 && had > 0: // what failed it has been accepted
-			return after.Score >= floor(after)
+			return after.Score >= max(floor(after), after.PassMark)
 		}
 		return before.Passed
 	})

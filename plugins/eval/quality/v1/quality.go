@@ -11,7 +11,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval"
@@ -48,11 +47,10 @@ type folder struct {
 }
 
 func findReadme(dir string) string {
-	// A README earns only advice, so a folder that cannot be listed is no fault.
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), "README.md") {
-			return entry.Name()
+	// A README earns only advice, and listing the folder costs more than scoring does.
+	for _, name := range []string{"README.md", "readme.md", "Readme.md"} {
+		if _, err := os.Lstat(dir + string(filepath.Separator) + name); err == nil {
+			return name
 		}
 	}
 	return ""

@@ -655,7 +655,10 @@ type Result struct {
 	Categories []*Category `protobuf:"bytes,4,rep,name=categories,proto3" json:"categories,omitempty"`
 	Findings   []*Finding  `protobuf:"bytes,5,rep,name=findings,proto3" json:"findings,omitempty"`
 	// Any JSON value, stable for a schema version; empty for none.
-	RawJson       []byte `protobuf:"bytes,6,opt,name=raw_json,json=rawJson,proto3" json:"raw_json,omitempty"`
+	RawJson []byte `protobuf:"bytes,6,opt,name=raw_json,json=rawJson,proto3" json:"raw_json,omitempty"`
+	// The score that the skill needs even without an error, if the provider has
+	// one. It still holds when a user accepts the errors.
+	PassMark      int64 `protobuf:"varint,7,opt,name=pass_mark,json=passMark,proto3" json:"pass_mark,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -730,6 +733,13 @@ func (x *Result) GetRawJson() []byte {
 		return x.RawJson
 	}
 	return nil
+}
+
+func (x *Result) GetPassMark() int64 {
+	if x != nil {
+		return x.PassMark
+	}
+	return 0
 }
 
 // Category is one part of a score.
@@ -948,7 +958,7 @@ const file_tenon_eval_v1_eval_proto_rawDesc = "" +
 	"\vskip_reason\x18\x04 \x01(\tH\x00R\n" +
 	"skipReason\x124\n" +
 	"\afailure\x18\x05 \x01(\v2\x18.tenon.plugin.v1.FailureH\x00R\afailureB\x06\n" +
-	"\x04kind\"\xe5\x01\n" +
+	"\x04kind\"\x82\x02\n" +
 	"\x06Result\x12%\n" +
 	"\x0eschema_version\x18\x01 \x01(\x03R\rschemaVersion\x12\x14\n" +
 	"\x05score\x18\x02 \x01(\x03R\x05score\x12\x16\n" +
@@ -957,7 +967,8 @@ const file_tenon_eval_v1_eval_proto_rawDesc = "" +
 	"categories\x18\x04 \x03(\v2\x17.tenon.eval.v1.CategoryR\n" +
 	"categories\x122\n" +
 	"\bfindings\x18\x05 \x03(\v2\x16.tenon.eval.v1.FindingR\bfindings\x12\x19\n" +
-	"\braw_json\x18\x06 \x01(\fR\arawJson\"\x8a\x01\n" +
+	"\braw_json\x18\x06 \x01(\fR\arawJson\x12\x1b\n" +
+	"\tpass_mark\x18\a \x01(\x03R\bpassMark\"\x8a\x01\n" +
 	"\bCategory\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\tR\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x14\n" +
