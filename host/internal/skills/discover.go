@@ -101,7 +101,14 @@ func Discover(ctx context.Context, args []string) (Found, error) {
 type folder struct{ shown, real, place string }
 
 func (f folder) join(name string) folder {
-	return folder{filepath.Join(f.shown, name), filepath.Join(f.real, name), filepath.Join(f.place, name)}
+	// The paths are clean already, and cleaning them again shows in a large search.
+	join := func(dir string) string {
+		if dir == "." || os.IsPathSeparator(dir[len(dir)-1]) {
+			return filepath.Join(dir, name)
+		}
+		return dir + string(filepath.Separator) + name
+	}
+	return folder{join(f.shown), join(f.real), join(f.place)}
 }
 
 type search struct {
@@ -243,24 +250,24 @@ func (s *search) walk(dir folder, walking *sync.WaitGroup) {
 	if seen || s.ctx.Err() != nil {
 		return
 	}
-	entries, err := os.ReadDir(dir.real)
+	entries, err := paths.List(dir.real)
 	if err != nil {
 		s.warnf("%s was not searched: %v", dir.shown, text.Cause(err))
 	}
 	file := ""
 	for _, entry := range entries {
-		name := entry.Name()
-		isSkill := name == skillFile || !entry.IsDir() && strings.EqualFold(name, skillFile)
-		if isSkill && file != skillFile {
+		name := entry.Name
+		isSkill := name == skillFile || !entry.Type.IsDir() && strings.EqualFold(name, skillFile)
+		if isSkill && (file == "" || name == skillFile || file != skillFile && name < file) {
 			file = name
 		}
 		switch {
 		case name == ".git" || name == "node_modules":
-		case entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a Windows junction
+		case entry.Type&(fs.ModeSymlink|fs.ModeIrregular) != 0: // the latter is a Windows junction
 			s.mu.Lock()
 			s.links = append(s.links, dir.join(name))
 			s.mu.Unlock()
-		case entry.IsDir():
+		case entry.Type.IsDir():
 			select {
 			case s.helpers <- struct{}{}:
 				walking.Go(func() { s.walk(dir.join(name), walking); <-s.helpers })

@@ -9,9 +9,10 @@ import (
 	_ "embed"
 	"encoding/json"
 	"math"
-	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval"
 	"github.com/tenon/tenon/sdk/eval/skill"
@@ -47,10 +48,11 @@ type folder struct {
 }
 
 func findReadme(dir string) string {
-	// A README earns only advice, and listing the folder costs more than scoring does.
-	for _, name := range []string{"README.md", "readme.md", "Readme.md"} {
-		if _, err := os.Lstat(dir + string(filepath.Separator) + name); err == nil {
-			return name
+	// A README earns only advice, so a folder that cannot be listed is no fault.
+	entries, _ := paths.List(dir)
+	for _, entry := range entries {
+		if strings.EqualFold(entry.Name, "README.md") {
+			return entry.Name
 		}
 	}
 	return ""

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package paths
+
+func listDirectly(string) ([]Entry, bool) { return nil, false }

@@ -1,0 +1,28 @@
+package paths
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/tenon/tenon/internal/testenv"
+)
+
+func TestListAgreesWithReadDir(t *testing.T) {
+	files := map[string]string{"folder/file": "", "link": "-> folder", "..dots": ""}
+	for i := range 300 { // more than one buffer's worth
+		files[fmt.Sprintf("%0*d", i%200, i)] = ""
+	}
+	dir := testenv.Tree(t, files)
+	got, err := List(dir)
+	slices.SortFunc(got, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
+	want, _ := os.ReadDir(dir)
+	if err != nil || !slices.EqualFunc(got, want, func(a Entry, b os.DirEntry) bool { return a == Entry{b.Name(), b.Type()} }) {
+		t.Errorf("%v, %v", got, err)
+	}
+	if _, err := List(dir + "/absent"); !os.IsNotExist(err) {
+		t.Error(err)
+	}
+}
