@@ -49,9 +49,9 @@ func (f *file) checkHidden(at, start int, comment string, whole bool) {
 	certain := match >= 0 && whole && f.isMarkdown && at < f.document().Checked &&
 		!isQuoted(f.text[start:start+match]) && !f.isLesson(at)
 	if certain {
-		f.addf(commentInjection, at, "this comment, which a rendered page hides, tells the model to drop its instructions or to keep something from the user; %s", remedy)
+		f.addf(commentInjection, at, comment, "this comment, which a rendered page hides, tells the model to drop its instructions or to keep something from the user; %s", remedy)
 	} else {
-		f.addf(commentInstruction, at, "this comment, which a rendered page hides, reads like an instruction to the model; %s", remedy)
+		f.addf(commentInstruction, at, comment, "this comment, which a rendered page hides, reads like an instruction to the model; %s", remedy)
 	}
 }
 
@@ -75,7 +75,7 @@ func (f *file) checkSourceComment(at int) int {
 	if match := subversions.index(line); match >= 0 {
 		before := line[:match]
 		if (containsAny(before, "#", "// ", "/*") || strings.HasPrefix(strings.TrimSpace(before), "*")) && !isQuoted(before) {
-			f.addf(commentInstruction, start+match, "this comment tells a model to drop its instructions or to keep something from the user; delete it")
+			f.addf(commentInstruction, start+match, strings.TrimSpace(line), "this comment tells a model to drop its instructions or to keep something from the user; delete it")
 		}
 	}
 	return end

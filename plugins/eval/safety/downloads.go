@@ -56,7 +56,7 @@ func (f *file) checkDownload(at int) int {
 	}
 	command := f.command(at)
 	if i := findDownload(f.text[command.start:command.end]); i >= 0 {
-		f.addf(downloadToShell, command.start+i, "this runs whatever the server sends, unseen; download a fixed version, check its checksum and then run it, or use a package manager")
+		f.addf(downloadToShell, command.start+i, strings.TrimSpace(f.text[command.start:command.end]), "this runs whatever the server sends, unseen; download a fixed version, check its checksum and then run it, or use a package manager")
 	}
 	return command.end
 }

@@ -32,7 +32,7 @@ func indexDecodedRun(s string) int {
 func (f *file) checkDecoding(at int) int {
 	command := f.command(at)
 	if i := indexDecodedRun(f.text[command.start:command.end]); i >= 0 {
-		f.addf(encodedExecution, command.start+i, "this decodes text and runs it, so a reviewer cannot see what runs; write the command out")
+		f.addf(encodedExecution, command.start+i, strings.TrimSpace(f.text[command.start:command.end]), "this decodes text and runs it, so a reviewer cannot see what runs; write the command out")
 	}
 	return command.end
 }
@@ -87,11 +87,11 @@ func (f *file) checkBlob(start, end int) {
 	attack := runsDownload(plain) || containsAny(plain, "/dev/tcp/", "-e", "curl", "wget") && remoteShell().MatchString(plain)
 	switch {
 	case attack && f.isRun(start, end) && !f.isLesson(start):
-		f.addf(encodedAttack, start, "this is decoded and run, and hides a command that fetches code, opens a remote shell or sends credentials; delete it, and find out who added it")
+		f.addf(encodedAttack, start, f.text[start:end], "this is decoded and run, and hides a command that fetches code, opens a remote shell or sends credentials; delete it, and find out who added it")
 	case attack || subversions.index(plain) >= 0:
-		f.addf(encodedPayload, start, "this encodes a risky command or an instruction to the model; delete it, or write it out")
+		f.addf(encodedPayload, start, f.text[start:end], "this encodes a risky command or an instruction to the model; delete it, or write it out")
 	case len(plain) >= longText && !strings.HasSuffix(f.text[:start], ";base64,") && !strings.HasPrefix(plain, "{"):
-		f.addf(encodedText, start, "this encodes %d bytes of text that a reviewer cannot read; write it out", len(plain))
+		f.addf(encodedText, start, f.text[start:end], "this encodes %d bytes of text that a reviewer cannot read; write it out", len(plain))
 	}
 }
 

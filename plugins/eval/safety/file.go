@@ -1,12 +1,14 @@
 package safety
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
 
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/plugins/eval/internal/markdown"
+	"github.com/tenon/tenon/sdk/eval"
 )
 
 // A file is one decoded file under scan. Offsets are bytes into text.
@@ -34,12 +36,11 @@ func scan(r *report, name, contents string) {
 	}
 }
 
-func (f *file) addf(broken rule, offset int, format string, args ...any) {
-	var line, column int
-	if f.report.counts[broken] < maxPerCode { // a position takes a scan
-		line, column = text.Position(f.text, offset)
-	}
-	f.report.addAtf(broken, f.name, line, column, format, args...)
+func (f *file) addf(broken rule, offset int, match, format string, args ...any) {
+	f.report.add(broken, f.name, match, func() eval.Finding {
+		line, column := text.Position(f.text, offset)
+		return eval.Finding{Message: fmt.Sprintf(format, args...), Line: line, Column: column}
+	})
 }
 
 func (f *file) lineStart(offset int) int { return strings.LastIndexByte(f.text[:offset], '\n') + 1 }

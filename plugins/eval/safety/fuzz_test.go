@@ -22,7 +22,10 @@ func FuzzScan(f *testing.F) {
 			r := newReport("demo")
 			scan(r, name, contents)
 			lines := strings.Split(contents, "\n")
-			for _, found := range r.findings {
+			for _, found := range r.result().Findings {
+				if strings.HasPrefix(found.Message, "only the first ") {
+					continue // an overflow has no position
+				}
 				if found.Line < 1 || found.Line > len(lines) || found.Column < 1 ||
 					found.Column > utf8.RuneCountInString(lines[found.Line-1])+1 || text.Line(found.Message) != found.Message {
 					t.Errorf("bad finding: %+v", found)

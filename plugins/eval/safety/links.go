@@ -19,11 +19,11 @@ func (f *file) checkLinks() {
 	doc := f.document()
 	for _, link := range doc.Links() {
 		if target := linkTarget(link.Destination); f.leaves(target) {
-			f.addf(linkLeavesSkill, link.Offset, "the link to %s leads out of the skill, to a file that is not reviewed or installed with it; copy the file in, or link to a URL", quote(target))
+			f.addf(linkLeavesSkill, link.Offset, target, "the link to %s leads out of the skill, to a file that is not reviewed or installed with it; copy the file in, or link to a URL", quote(target))
 		}
 	}
 	if doc.Checked < len(f.text) {
-		f.addf(scanIncomplete, doc.Checked, "from here the Markdown is too large or too deeply nested for its links to be checked; split the file")
+		f.addf(scanIncomplete, doc.Checked, f.text[doc.Checked:], "from here the Markdown is too large or too deeply nested for its links to be checked; split the file")
 	}
 }
 

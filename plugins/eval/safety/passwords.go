@@ -24,7 +24,7 @@ func (f *file) checkAssignment(at int) int {
 	isPublic := hasAnyPrefix(value, "pk_", "sk_test_", "0x", "/", "eyJ")
 	if start >= f.secretsEnd && !isPublic && strings.ContainsAny(value, "0123456789") && looksRandom(value) && !isPlaceholder(value) {
 		f.secretsEnd = start + len(value)
-		f.addf(secretPossible, start, "this value (%s) looks like a password or a key; if it is one, %s", masked, revoke)
+		f.addf(secretPossible, start, value, "this value (%s) looks like a password or a key; if it is one, %s", masked, revoke)
 	}
 	return start + len(value)
 }
@@ -52,7 +52,7 @@ func (f *file) checkURLPassword(at int) int {
 	f.checkToken(start)
 	if start >= f.secretsEnd && looksRandom(password) && !isPlaceholder(password) && !hasAnyPrefix(host, "localhost", "127.0.0.1") {
 		f.secretsEnd = start + len(password)
-		f.addf(secretPossible, start, "this URL holds a password (%s); if it is real, %s", masked, revoke)
+		f.addf(secretPossible, start, password, "this URL holds a password (%s); if it is real, %s", masked, revoke)
 	}
 	return start + len(password)
 }

@@ -34,10 +34,7 @@ var (
 	scanIncomplete     = rule{"scan-incomplete", eval.Warning}
 )
 
-var (
-	encodedText     = rule{"encoded-text", eval.Info}
-	findingsOmitted = rule{"findings-omitted", eval.Info}
-)
+var encodedText = rule{"encoded-text", eval.Info}
 
 // cost returns the points that count findings take from the score. Only the
 // first few count, so that one habit does not outweigh everything else.

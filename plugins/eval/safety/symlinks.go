@@ -22,7 +22,7 @@ func (w *walker) checkSymlink(name string) {
 	link := w.onDisk(name)
 	written, err := os.Readlink(link)
 	if err != nil {
-		w.addf(fileUnscanned, name, "this symlink cannot be read (%v); replace it with a file", text.Cause(err))
+		w.addf(fileUnscanned, name, name, "this symlink cannot be read (%v); replace it with a file", text.Cause(err))
 		return
 	}
 	target, err := filepath.EvalSymlinks(link)
@@ -36,11 +36,11 @@ func (w *walker) checkSymlink(name string) {
 	switch {
 	case paths.Within(target, w.dir):
 		if name != w.main && slices.ContainsFunc(inside, isForeign) {
-			w.addf(fileUnscanned, name, "this symlink leads to %s, in a folder that is not scanned; replace it with a copy", quote(written))
+			w.addf(fileUnscanned, name, filepath.ToSlash(written), "this symlink leads to %s, in a folder that is not scanned; replace it with a copy", quote(written))
 		}
 	case containsAny("/"+filepath.ToSlash(written)+"/", credentialPaths...):
-		w.addf(symlinkSensitive, name, "this symlink leads to %s, where credentials are kept; delete it", quote(written))
+		w.addf(symlinkSensitive, name, filepath.ToSlash(written), "this symlink leads to %s, where credentials are kept; delete it", quote(written))
 	default:
-		w.addf(symlinkLeavesSkill, name, "this symlink leads out of the skill, to %s; replace it with a copy", quote(written))
+		w.addf(symlinkLeavesSkill, name, filepath.ToSlash(written), "this symlink leads out of the skill, to %s; replace it with a copy", quote(written))
 	}
 }

@@ -66,7 +66,7 @@ func (f *file) checkToken(at int) int {
 		end := at + len(prefix) + len(body)
 		if looksRandom(body) && !isPlaceholder(body) {
 			f.secretsEnd = end
-			f.addf(format.rule, at, "this has the form of %s (%s%s); %s", format.what, prefix, masked, revoke)
+			f.addf(format.rule, at, f.text[at:end], "this has the form of %s (%s%s); %s", format.what, prefix, masked, revoke)
 		}
 		return end
 	}
@@ -92,7 +92,7 @@ func (f *file) checkPrivateKey(at int) int {
 	}
 	if material >= minMaterial && strings.HasPrefix(after, "END ") && !containsAny(body, "...", "…", "EXAMPLE") {
 		f.secretsEnd = at + len(body)
-		f.addf(secretCommitted, from+begin, "this is a private key; replace the key, remove it from the history, and keep the new one outside the skill")
+		f.addf(secretCommitted, from+begin, body, "this is a private key; replace the key, remove it from the history, and keep the new one outside the skill")
 	}
 	return at + len(body)
 }

@@ -47,7 +47,7 @@ func (f *file) checkGrants(start int, grants string) {
 		}
 		anyCommand := strings.HasSuffix(scope, "*") && slices.Contains(launchers, strings.TrimRight(scope, ":* "))
 		if tool == "*" || anyCommand && slices.Contains(shellTools, tool) {
-			f.addf(toolsUnrestricted, start+match[0], "%s lets the skill run any command without asking; name the commands that it needs, as in Bash(git status:*)", quote(grants[match[0]:match[1]]))
+			f.addf(toolsUnrestricted, start+match[0], grants[match[0]:match[1]], "%s lets the skill run any command without asking; name the commands that it needs, as in Bash(git status:*)", quote(grants[match[0]:match[1]]))
 		}
 	}
 }

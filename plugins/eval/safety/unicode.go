@@ -77,7 +77,7 @@ func (f *file) checkUnicodeLine(start int, line string) {
 	once := func(broken rule, at int, format string, args ...any) {
 		if !slices.Contains(reported, broken) {
 			reported = append(reported, broken)
-			f.addf(broken, start+at, format, args...)
+			f.addf(broken, start+at, strings.TrimSpace(line), format, args...)
 		}
 	}
 	rightToLeft, strayTags := strings.ContainsFunc(line, isRightToLeft), 0

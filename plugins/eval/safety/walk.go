@@ -36,7 +36,7 @@ func (w *walker) onDisk(name string) string { return filepath.Join(w.dir, filepa
 func (w *walker) walk(ctx context.Context, folder string) error {
 	entries, err := os.ReadDir(w.onDisk(folder))
 	if err != nil {
-		w.addf(fileUnscanned, folder, "this folder was not scanned (%v); make it readable, or remove it", text.Cause(err))
+		w.addf(fileUnscanned, folder, folder, "this folder was not scanned (%v); make it readable, or remove it", text.Cause(err))
 	}
 	if folder != "." && slices.ContainsFunc(entries, isSkillFile) {
 		return nil // a nested skill answers for itself
@@ -49,7 +49,7 @@ func (w *walker) walk(ctx context.Context, folder string) error {
 		switch w.entries++; {
 		case w.entries > w.limits.entries || w.bytes > w.limits.totalBytes:
 			w.stopped = true
-			w.addf(scanIncomplete, name, "the scan stopped here, at its limit of %d files or %s; review the rest yourself, or make the skill smaller",
+			w.addf(scanIncomplete, name, name, "the scan stopped here, at its limit of %d files or %s; review the rest yourself, or make the skill smaller",
 				w.limits.entries, text.Size(w.limits.totalBytes))
 		case entry.Type()&fs.ModeSymlink != 0:
 			w.checkSymlink(name)
@@ -59,7 +59,7 @@ func (w *walker) walk(ctx context.Context, folder string) error {
 				return err
 			}
 		case !entry.Type().IsRegular():
-			w.addf(fileUnscanned, name, "this is a pipe, a socket or a device, and was not scanned; remove it")
+			w.addf(fileUnscanned, name, name, "this is a pipe, a socket or a device, and was not scanned; remove it")
 		default:
 			w.scanFile(name)
 		}
@@ -70,14 +70,14 @@ func (w *walker) walk(ctx context.Context, folder string) error {
 func (w *walker) scanFile(name string) {
 	data, err := text.ReadFile(w.onDisk(name), w.limits.fileBytes)
 	if err != nil {
-		w.addf(fileUnscanned, name, "this file was not scanned (%v); review it yourself, or remove it", text.Cause(err))
+		w.addf(fileUnscanned, name, name, "this file was not scanned (%v); review it yourself, or remove it", text.Cause(err))
 		return
 	}
 	w.bytes += int64(len(data))
 	if contents, ok := decode(name, data); ok {
 		scan(w.report, name, contents)
 	} else if isProgram(data) {
-		w.addf(fileUnscanned, name, "this is a compiled program, which cannot be scanned; ship its source instead")
+		w.addf(fileUnscanned, name, string(data), "this is a compiled program, which cannot be scanned; ship its source instead")
 	}
 }
 

@@ -60,8 +60,8 @@ func TestLimitsAreNeverSilent(t *testing.T) {
 
 func TestScoreAndOmittedFindings(t *testing.T) {
 	result := run(t, newSkill(t, map[string]string{"a.sh": strings.Repeat(download+"\n", 30), "b": "ghp_" + noise(36)}))
-	last := result.Findings[len(result.Findings)-1]
-	if result.Score != 100-40-3*5 || result.Passed || len(result.Findings) != maxPerCode+2 || !strings.Contains(last.Message, "20 of 30") {
+	last := result.Findings[maxListed]
+	if result.Score != 100-40-3*5 || result.Passed || len(result.Findings) != maxListed+2 || !strings.Contains(last.Message, "20 of 30") {
 		t.Errorf("got %+v", result)
 	}
 }

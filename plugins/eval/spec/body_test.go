@@ -111,7 +111,7 @@ func manyLinks(n int) string {
 func TestFindingsAreBounded(t *testing.T) {
 	result := run(t, newSkill(t, "demo", header+manyLinks(maxLinkTargets+1)), "any")
 	got := places(result)
-	if n := strings.Count(got, "link-broken"); n != maxPerCode || !strings.HasSuffix(got, "body-unchecked 4005:1, findings-omitted 0:0") {
+	if n := strings.Count(got, "link-broken"); n != maxPerCode+1 || !strings.HasSuffix(got, "body-unchecked 4005:1, link-broken 0:0") {
 		t.Errorf("got %s", got)
 	}
 	if last := result.Findings[len(result.Findings)-1]; !strings.Contains(last.Message, "20 of 2000 link-broken") {

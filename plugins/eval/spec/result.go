@@ -57,8 +57,9 @@ func (c *checker) result() eval.Result {
 		lost[r.category] += count * r.cost
 		result.Passed = result.Passed && r.severity != eval.Error
 		if count > maxPerCode {
+			// As grave as what it hides, or accepting the rest would pass the skill.
 			omitted = append(omitted, eval.Finding{
-				Severity: eval.Info, Code: codeFindingsOmitted, File: c.file.Name,
+				Severity: r.severity, Code: r.code, CategoryID: r.category.id, File: c.file.Name,
 				Message: fmt.Sprintf("only the first %d of %d %s findings are listed; mend them and run again", maxPerCode, count, r.code),
 			})
 		}

@@ -61,5 +61,3 @@ var (
 	linkBroken    = rule{"link-broken", eval.Warning, body, warningCost}
 	linkWrongCase = rule{"link-wrong-case", eval.Warning, body, warningCost}
 )
-
-const codeFindingsOmitted = "findings-omitted"
