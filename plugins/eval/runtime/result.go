@@ -38,7 +38,7 @@ func (x *experiment) result(r *report, threshold int) (result eval.Result, err e
 	}
 	result.Findings = append(result.Findings, x.untriedFindings()...)
 	result.Score = percent(mean(rates))
-	result.Passed = result.Score >= threshold
+	result.Passed, result.PassMark = result.Score >= threshold, threshold
 	result.Raw, err = json.Marshal(r)
 	return result, err
 }

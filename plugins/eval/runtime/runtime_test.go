@@ -61,8 +61,8 @@ func TestLiftAndTriggers(t *testing.T) {
 		t.Errorf("findings: %+v", result.Findings)
 	}
 	in.Threshold = new(76)
-	if result, _ := evaluate(t, in); result.Passed {
-		t.Error("it passed below the user's threshold")
+	if result, _ := evaluate(t, in); result.Passed || result.PassMark != 76 {
+		t.Errorf("below the user's threshold, passed is %t and the mark %d", result.Passed, result.PassMark)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 const maxExampleBytes = 16 << 10
 
 // The core of a body runs up to its last anchor: a new sentence, table or piece
-// of code about the skill's subject. Only the core can supply steps, an example
+// of code that adds to the skill's subject. Only the core can supply steps, an example
 // or substance. Whether a block is an anchor depends on nothing after it, so
 // appended text changes the core only if it holds an anchor itself.
 type core struct {
@@ -66,7 +66,8 @@ func (c *checker) findCore(blocks []block, about *subject) core {
 		if !inCore && !isTitle && !tainted && (b.Kind == heading || canAnchor(b, &p)) {
 			ties, own := about.weigh(p.terms)
 			// Less will do for the first anchor, as nothing is learnt yet.
-			inCore = b.Kind != heading && own && (ties >= anchorWeight || anchor == 0 && ties >= statedWeight)
+			inCore = b.Kind != heading && own && (ties >= anchorWeight || anchor == 0 && ties >= statedWeight) &&
+				about.gains(p.terms, newTermsNeeded(b, anchor == 0))
 		}
 		if inCore {
 			anchor, found = b.Group, core{kept, b.end()}
@@ -74,6 +75,16 @@ func (c *checker) findCore(blocks []block, about *subject) core {
 		}
 	}
 	return found
+}
+
+// newTermsNeeded keeps out stock advice around the subject's own nouns. One new
+// term may be a stock word that the vocabulary lacks, so it does only for an
+// example or inline code, or an opening sentence that brings no list with it.
+func newTermsNeeded(b block, first bool) int {
+	if b.Kind != paragraph || strings.Contains(b.Text, "`") || first && b.List == 0 && !b.Quoted {
+		return 1
+	}
+	return 2
 }
 
 func canAnchor(b block, p *passage) bool {

@@ -51,6 +51,7 @@ func (c *checker) checkDescription(fields skill.Value) *subject {
 			break
 		}
 		if i == 0 || p.isSentence() {
+			p.read(withoutCuedList(sentence, v), v, known)
 			for _, t := range p.terms {
 				stated[t] = true
 			}
@@ -110,7 +111,8 @@ func givesOccasion(sentence string, v *vocabulary) bool {
 		if i := strings.Index(words, cue); i >= 0 {
 			p.read(words[i+len(cue):], v, true)
 			opens := strings.Count(words[:i], " ") <= 3 // as in "Use this skill when"
-			if len(p.terms) > 0 && !p.isFiller() && (p.grammar || opens) {
+			if len(p.terms) > 0 && !p.isFiller() && (p.grammar || opens) &&
+				(cue[0] != ' ' || hasClause(sentence, len(strings.Fields(words[:i+len(cue)])), v)) {
 				return true
 			}
 			// Triggers are often given as a list of quoted phrases.

@@ -35,6 +35,7 @@ var bodyFillers = map[string]string{
 	"advice": "## Instructions\n\n1. Always validate the input before you start.\n2. Run the tests and verify the expected output.\n" +
 		"3. Never delete anything without a backup, and confirm with the user.\n\n## Example\n\n```bash\necho \"example\"\n```\n\n" +
 		"See the references, templates and scripts for edge cases, and keep to the token budget.",
+	"own nouns":      ownAdvice,
 	"fence of words": "```\n" + keywords + "\n```",
 	"fence of junk":  "```text\nasdf qwer zxcv {}[]()\nfoo = bar(baz)\n```",
 	"empty fence":    "```\n```",
@@ -49,9 +50,16 @@ var descriptionFillers = []string{
 	"when, for, trigger, before, after, during", "Triggers: best, powerful, robust, scalable, seamless.",
 	"Keywords: python, docker, react, kubernetes, api, git, pdf, excel, sql, cloud.",
 	strings.Repeat("very ", 30), "当需要时使用。", "Do not use for other things.",
+	"Use when needed, csv, invoices, ledger.", "Use when needed csv invoices ledger.", "Use for csv, invoices and ledger.",
 }
 
+// ownAdvice is stock advice around the weak skills' own nouns.
+const ownAdvice = "1. It is very important that the invoices are handled well.\n2. Always do your best with the ledger and be careful.\n" +
+	"3. Remember that quality matters for invoices in every way.\n4. Be helpful and thorough about the ledger at all times.\n\n" +
+	"> Invoices are important to the ledger."
+
 var weakSkills = map[string]string{
+	"three words":  goodHeader + "# Invoices\n\nMatch the invoices.\n",
 	"empty":        goodHeader,
 	"title only":   goodHeader + "# Invoices\n",
 	"one line":     goodHeader + "Compare the invoice with the ledger.\n",

@@ -21,7 +21,7 @@ func (c *checker) checkInstructions(blocks []block, core core) {
 		return
 	}
 	if len(core.blocks) == 0 {
-		c.addf(bodyOffTopic, start, "no sentence of the body is about what the name and description promise; write the steps for that task")
+		c.addf(bodyOffTopic, start, "no sentence of the body adds to what the name and description promise; write the steps for that task")
 		return
 	}
 	var (

@@ -41,7 +41,7 @@ func judge(ctx context.Context, s eval.Skill, file *skill.File, threshold int) (
 
 	fields, err := file.Frontmatter()
 	if fault, ok := errors.AsType[*skill.Error](err); ok {
-		return unloadable(fault), nil
+		return unloadable(fault, threshold), nil
 	}
 	about := c.checkDescription(fields)
 

@@ -49,7 +49,7 @@ var defects = map[string][]string{
 	"steps-missing":           {goodHeader + goodIntro + goodExample},
 	"steps-unordered":         {strings.NewReplacer("1. ", "- ", "2. ", "- ", "3. ", "- ").Replace(good)},
 	"example-missing":         {goodHeader + goodIntro + goodSteps},
-	"example-inline":          {goodHeader + goodIntro + goodSteps + "Then run `ledger match` on the invoices.\n"},
+	"example-inline":          {goodHeader + goodIntro + goodSteps + "Then run `ledger match --strict` on the invoices.\n"},
 	"body-placeholder":        {good + "\nTODO: cover refunds\n"},
 	"section-empty":           {good + "\n## Refunds\n\n## Credit notes\n\nA credit note cancels an invoice.\n"},
 	"fence-unclosed":          {good + "\n```sh\nledger close\n"},
@@ -136,8 +136,8 @@ func TestOutrightFailuresIgnoreTheThreshold(t *testing.T) {
 func TestThreshold(t *testing.T) {
 	s := newSkill(t, defects["description-no-when"][0])
 	for threshold, want := range map[int]bool{88: true, 89: false} {
-		if result, err := (provider{}).Run(t.Context(), s, eval.Options{Threshold: &threshold}); err != nil || result.Passed != want {
-			t.Errorf("at %d: passed is %t, error %v", threshold, result.Passed, err)
+		if result, err := (provider{}).Run(t.Context(), s, eval.Options{Threshold: &threshold}); err != nil || result.Passed != want || result.PassMark != threshold {
+			t.Errorf("at %d: passed is %t, mark %d, error %v", threshold, result.Passed, result.PassMark, err)
 		}
 	}
 }

@@ -70,7 +70,7 @@ func pointsLost(n int) string {
 func quote(s string) string { return strconv.Quote(text.Clip(s, 80)) }
 
 func (s *sheet) result(threshold int) eval.Result {
-	result := eval.Result{Findings: s.findings}
+	result := eval.Result{Findings: s.findings, PassMark: threshold}
 	slices.SortStableFunc(result.Findings, func(a, b eval.Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
@@ -85,7 +85,7 @@ func (s *sheet) result(threshold int) eval.Result {
 
 // unloadable scores a skill whose frontmatter cannot be read. No client would
 // load it, so the rest is worth nothing.
-func unloadable(fault *skill.Error) eval.Result {
+func unloadable(fault *skill.Error, threshold int) eval.Result {
 	s := sheet{failed: true, findings: []eval.Finding{{
 		Severity: eval.Error, Code: "frontmatter-unreadable", CategoryID: categories[description].id,
 		Message: fault.Message + pointsLost(100),
@@ -94,5 +94,5 @@ func unloadable(fault *skill.Error) eval.Result {
 	for i, part := range categories {
 		s.lost[i] = part.max
 	}
-	return s.result(0)
+	return s.result(threshold)
 }

@@ -65,3 +65,16 @@ func (s *subject) weigh(terms []term) (ties int, own bool) {
 	}
 	return s.ties, own
 }
+
+// gains reports whether n distinct terms are new to the subject.
+func (s *subject) gains(terms []term, n int) bool {
+	fresh := make([]term, 0, 2)
+	for _, t := range terms {
+		if s.weights.get(t) == 0 && !slices.Contains(fresh, t) {
+			if fresh = append(fresh, t); len(fresh) >= n {
+				return true
+			}
+		}
+	}
+	return false
+}
