@@ -16,6 +16,8 @@ linters:
   settings:
     gocritic:
       disabled-checks: [appendAssign]
+    misspell:
+      ignore-rules: [exemple] # French, in a word list
     revive:
       enable-default-rules: true
       rules:

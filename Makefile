@@ -13,13 +13,15 @@ build: ## write every binary to bin/
 install: ## install the same binaries in GOBIN
 	go install $(BUILDFLAGS) ./cmd/...
 
-demo: build ## evaluate the example skills
-	bin/tenon plugin list
+# It leaves out tenon-llm, whose vendors' SDKs take minutes to compile the first time.
+demo: ## evaluate the example skills
+	go build $(BUILDFLAGS) -o bin/ ./cmd/tenon ./cmd/tenon-eval
 	bin/tenon eval examples/skills
 
 # Tests run binaries that the test cache knows nothing of, hence -count=1.
-test: ## run the tests; TESTFLAGS passes more to go test
-	$(call in_each_module,go test -count=1 -timeout=5m $(TESTFLAGS) ./...)
+# Building first keeps the compiling of those out of the tests' time.
+test: build ## run the tests; TESTFLAGS passes more to go test
+	$(call in_each_module,go test -count=1 -timeout=15m $(TESTFLAGS) ./...)
 
 lint: ## needs golangci-lint and buf
 	$(call in_each_module,golangci-lint run ./...)

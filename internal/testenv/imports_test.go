@@ -58,7 +58,7 @@ func TestImportsRunOneWay(t *testing.T) {
 	for line := range strings.Lines(string(output)) {
 		parts := strings.Split(line, "|")
 		pkg := strings.TrimPrefix(parts[0], module)
-		if under(pkg, "internal/testenv", "internal/bench", "examples") {
+		if under(pkg, "internal/testenv", "internal/bench", "internal/dist", "examples") {
 			continue // not part of the product
 		}
 		checked++

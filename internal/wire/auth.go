@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime/debug"
 	"strconv"
+	"strings"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -45,6 +46,13 @@ func Dial(network, address, token string) (*grpc.ClientConn, error) {
 		return new(net.Dialer).DialContext(ctx, network, address)
 	}
 	return grpc.NewClient("passthrough:///localhost", append(DialOptions(token), grpc.WithContextDialer(dialer), grpc.WithDisableRetry())...)
+}
+
+// Lost reports whether a call failed because its connection is gone. The call
+// may learn that from the socket, or from the host's cleaning up after an exit.
+func Lost(err error) bool {
+	s := status.Convert(err)
+	return s.Code() == codes.Unavailable || s.Code() == codes.Canceled && strings.Contains(s.Message(), "connection is closing")
 }
 
 // DialOptions configures either side's client: limits, token and call id.

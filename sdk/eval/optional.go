@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/tenon/tenon/internal/wire"
 	evalv1 "github.com/tenon/tenon/proto/tenon/eval/v1"
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval/skill"
@@ -106,7 +106,7 @@ func callError(ctx context.Context, err error) error {
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case status.Code(err) == codes.Unavailable:
+	case wire.Lost(err):
 		return fmt.Errorf("%w: %w", sdk.ErrBroken, err)
 	}
 	return &sdk.CallError{Message: status.Convert(err).Message()}

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
 	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/internal/wire"
 )
 
 // explainBroken says why a stream broke: by the plugin's choice, or by its death.
@@ -16,7 +14,7 @@ func explainBroken(proc *kernel.Process, err error) error {
 	switch {
 	case errors.Is(err, io.EOF):
 		return errors.New("it ended the stream")
-	case status.Code(err) == codes.Unavailable:
+	case wire.Lost(err):
 		return proc.Diagnose(err)
 	}
 	return errors.New(proc.Explain(fmt.Sprint(err)))

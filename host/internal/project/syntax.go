@@ -42,7 +42,8 @@ func slip(line string) (at int, message string) {
 	case strings.Contains(line, ":\u00a0"):
 		return strings.Index(line, ":\u00a0") + 1, "this is a no-break space; type an ordinary one"
 	}
-	for rest, found := line, true; ; {
+	for rest := line; ; {
+		var found bool
 		if _, rest, found = strings.Cut(rest, ": "); !found {
 			return 0, ""
 		}
