@@ -1,8 +1,10 @@
 package paths
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
+	"slices"
 )
 
 // An Entry is a name in a folder.
@@ -12,10 +14,11 @@ type Entry struct {
 	Type fs.FileMode
 }
 
-// List returns a folder's entries, in no particular order. With an error, it
+// List returns a folder's entries, by name. With an error, it
 // returns those that it could read.
 func List(dir string) ([]Entry, error) {
 	if entries, ok := listDirectly(dir); ok {
+		slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
 		return entries, nil
 	}
 	read, err := os.ReadDir(dir)

@@ -1,7 +1,6 @@
 package paths
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -17,7 +16,6 @@ func TestListAgreesWithReadDir(t *testing.T) {
 	}
 	dir := testenv.Tree(t, files)
 	got, err := List(dir)
-	slices.SortFunc(got, func(a, b Entry) int { return cmp.Compare(a.Name, b.Name) })
 	want, _ := os.ReadDir(dir)
 	if err != nil || !slices.EqualFunc(got, want, func(a Entry, b os.DirEntry) bool { return a == Entry{b.Name(), b.Type()} }) {
 		t.Errorf("%v, %v", got, err)

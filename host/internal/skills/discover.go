@@ -181,7 +181,7 @@ func (s *search) walk(dir folder, walking *sync.WaitGroup) {
 	for _, entry := range entries {
 		name := entry.Name
 		isSkill := name == skillFile || !entry.Type.IsDir() && strings.EqualFold(name, skillFile)
-		if isSkill && (file == "" || name == skillFile || file != skillFile && name < file) {
+		if isSkill && file != skillFile {
 			file = name
 		}
 		switch {

@@ -3,12 +3,12 @@ package safety
 import (
 	"context"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
 )
 
@@ -34,7 +34,7 @@ type walker struct {
 func (w *walker) onDisk(name string) string { return filepath.Join(w.dir, filepath.FromSlash(name)) }
 
 func (w *walker) walk(ctx context.Context, folder string) error {
-	entries, err := os.ReadDir(w.onDisk(folder))
+	entries, err := paths.List(w.onDisk(folder))
 	if err != nil {
 		w.addf(fileUnscanned, folder, folder, "this folder was not scanned (%v); make it readable, or remove it", text.Cause(err))
 	}
@@ -45,20 +45,20 @@ func (w *walker) walk(ctx context.Context, folder string) error {
 		if err := ctx.Err(); err != nil || w.stopped {
 			return err
 		}
-		name := path.Join(folder, entry.Name())
+		name := path.Join(folder, entry.Name)
 		switch w.entries++; {
 		case w.entries > w.limits.entries || w.bytes > w.limits.totalBytes:
 			w.stopped = true
 			w.addf(scanIncomplete, name, name, "the scan stopped here, at its limit of %d files or %s; review the rest yourself, or make the skill smaller",
 				w.limits.entries, text.Size(w.limits.totalBytes))
-		case entry.Type()&fs.ModeSymlink != 0:
+		case entry.Type&fs.ModeSymlink != 0:
 			w.checkSymlink(name)
-		case name == w.main, entry.IsDir() && isForeign(entry.Name()):
-		case entry.IsDir():
+		case name == w.main, entry.Type.IsDir() && isForeign(entry.Name):
+		case entry.Type.IsDir():
 			if err := w.walk(ctx, name); err != nil {
 				return err
 			}
-		case !entry.Type().IsRegular():
+		case !entry.Type.IsRegular():
 			w.addf(fileUnscanned, name, name, "this is a pipe, a socket or a device, and was not scanned; remove it")
 		default:
 			w.scanFile(name)
@@ -81,8 +81,8 @@ func (w *walker) scanFile(name string) {
 	}
 }
 
-func isSkillFile(entry fs.DirEntry) bool {
-	return !entry.IsDir() && strings.EqualFold(entry.Name(), "SKILL.md")
+func isSkillFile(entry paths.Entry) bool {
+	return !entry.Type.IsDir() && strings.EqualFold(entry.Name, "SKILL.md")
 }
 
 // isForeign says whether a folder holds what the skill's author did not write.

@@ -23,7 +23,7 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 			fenceWatcher{parser.NewFencedCodeBlockParser()},
 			containerLimit{parser.NewBlockquoteParser()},
 			verbatimHTML{parser.NewHTMLBlockParser()},
-			parser.NewParagraphParser(),
+			linksOnly{parser.NewParagraphParser()},
 		)...),
 		parser.WithInlineParsers(inOrder(
 			inlineLimit{parser.NewCodeSpanParser()},
@@ -88,6 +88,23 @@ func (w fenceWatcher) Continue(node ast.Node, reader text.Reader, pc parser.Cont
 		state.unclosed = state.unclosed[:len(state.unclosed)-1]
 	}
 	return next
+}
+
+// linksOnly empties the paragraphs that cannot hold a link, which spares most
+// of a document the parsing of inlines.
+type linksOnly struct{ parser.BlockParser }
+
+func (l linksOnly) Close(node ast.Node, reader text.Reader, pc parser.Context) {
+	l.BlockParser.Close(node, reader, pc)
+	lines := node.Lines()
+	if lines.Len() == 0 {
+		return
+	}
+	first, last := lines.At(0), lines.At(lines.Len()-1)
+	if first.Start < last.Stop && bytes.IndexByte(reader.Source()[first.Start:last.Stop], ']') < 0 {
+		lines.SetSliced(0, 1)
+		lines.Set(0, first.WithStop(first.Start+1))
+	}
 }
 
 // verbatimHTML opens only the HTML blocks whose contents are not prose.

@@ -2,13 +2,14 @@ package quality
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/paths"
 )
 
 const (
@@ -39,28 +40,23 @@ func listFolder(dir, skillFile string) *folder {
 }
 
 func (f *folder) list(prefix string, depth int) {
-	handle, err := os.Open(f.path(prefix))
+	entries, err := paths.List(f.path(prefix))
 	if err != nil {
-		return
-	}
-	entries, err := handle.ReadDir(maxEntries + 1)
-	_ = handle.Close()
-	if err != nil && !errors.Is(err, io.EOF) {
 		return
 	}
 	if f.entries += len(entries); f.entries > maxEntries {
 		f.partial = true
 		return
 	}
-	if depth > 0 && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), "SKILL.md") }) {
+	if depth > 0 && slices.ContainsFunc(entries, func(e paths.Entry) bool { return strings.EqualFold(e.Name, "SKILL.md") }) {
 		return // another skill
 	}
 	for _, entry := range entries {
-		switch name := entry.Name(); {
+		switch name := entry.Name; {
 		case f.partial, name[0] == '.':
-		case entry.Type().IsRegular():
+		case entry.Type.IsRegular():
 			f.names = append(f.names, prefix+name)
-		case entry.IsDir() && depth < maxDepth && !slices.Contains(notForAgents, name):
+		case entry.Type.IsDir() && depth < maxDepth && !slices.Contains(notForAgents, name):
 			f.list(prefix+name+"/", depth+1)
 		}
 	}
