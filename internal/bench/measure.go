@@ -5,7 +5,7 @@ package main
 import (
 	"bytes"
 	"fmt"
-	"os"
+	"io"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -45,22 +45,19 @@ func versus(a, b time.Duration) string {
 type program struct {
 	args []string
 	dir  string
-	// output is the file that gets standard output.
-	output string
 	// peakMB is the most memory that it or any one of its children has had.
 	peakMB float64
 }
 
 func (b *bench) program(args ...string) *program {
-	f := must(os.CreateTemp(b.scratch, "output"))
-	check(f.Close())
-	return &program{args: args, dir: b.scratch, output: f.Name()}
+	return &program{args: args, dir: b.scratch}
 }
 
-// run accepts exit code 1, which is a verdict.
-func (p *program) run() {
-	stdout := must(os.Create(p.output))
-	defer stdout.Close()
+// run discards the output, so that the disk is not what is timed.
+func (p *program) run() { p.runInto(nil) }
+
+// runInto accepts exit code 1, which is a verdict.
+func (p *program) runInto(stdout io.Writer) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(p.args[0], p.args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, stdout, &stderr

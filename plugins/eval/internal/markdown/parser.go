@@ -90,8 +90,8 @@ func (w fenceWatcher) Continue(node ast.Node, reader text.Reader, pc parser.Cont
 	return next
 }
 
-// linksOnly empties the paragraphs that cannot hold a link, which spares most
-// of a document the parsing of inlines.
+// linksOnly empties the paragraphs that hold neither a link nor HTML, which
+// spares most of a document the parsing of inlines.
 type linksOnly struct{ parser.BlockParser }
 
 func (l linksOnly) Close(node ast.Node, reader text.Reader, pc parser.Context) {
@@ -101,10 +101,14 @@ func (l linksOnly) Close(node ast.Node, reader text.Reader, pc parser.Context) {
 		return
 	}
 	first, last := lines.At(0), lines.At(lines.Len()-1)
-	if first.Start < last.Stop && bytes.IndexByte(reader.Source()[first.Start:last.Stop], ']') < 0 {
+	if first.Start < last.Stop && !mayHoldMarkup(reader.Source()[first.Start:last.Stop]) {
 		lines.SetSliced(0, 1)
 		lines.Set(0, first.WithStop(first.Start+1))
 	}
+}
+
+func mayHoldMarkup(source []byte) bool {
+	return bytes.IndexByte(source, ']') >= 0 || bytes.IndexByte(source, '<') >= 0
 }
 
 // verbatimHTML opens only the HTML blocks whose contents are not prose.
