@@ -5,7 +5,6 @@ go 1.26.0
 require github.com/tenon/tenon v0.0.0
 
 require (
-	github.com/Masterminds/semver/v3 v3.5.0 // indirect
 	golang.org/x/net v0.63.0 // indirect
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
