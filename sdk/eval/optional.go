@@ -3,13 +3,8 @@ package eval
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	"google.golang.org/grpc/status"
-
-	"github.com/tenon/tenon/internal/wire"
 	evalv1 "github.com/tenon/tenon/proto/tenon/eval/v1"
-	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval/skill"
 	"github.com/tenon/tenon/sdk/internal/bulk"
 )
@@ -91,23 +86,11 @@ func (c *Client) Fix(ctx context.Context, s Skill, opts Options) ([]Edit, error)
 	response, err := c.rpc.Fix(ctx, &evalv1.FixRequest{Item: itemToProto(nil, s, opts)})
 	return bulk.Map(response.GetEdits(), func(e *evalv1.Edit) Edit {
 		return Edit{File: e.GetFile(), Before: e.GetBefore(), After: e.GetAfter(), Rename: e.GetRename(), Changes: e.GetChanges()}
-	}), callError(ctx, err)
+	}), bulk.CallError(ctx, err)
 }
 
 // Estimate implements Estimator, for a provider with AbilityEstimate.
 func (c *Client) Estimate(ctx context.Context, s Skill, opts Options) (int, error) {
 	response, err := c.rpc.Estimate(ctx, &evalv1.EstimateRequest{Item: itemToProto(nil, s, opts)})
-	return int(max(response.GetCalls(), 0)), callError(ctx, err)
-}
-
-func callError(ctx context.Context, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case wire.Lost(err):
-		return fmt.Errorf("%w: %w", sdk.ErrBroken, err)
-	}
-	return &sdk.CallError{Message: status.Convert(err).Message()}
+	return int(max(response.GetCalls(), 0)), bulk.CallError(ctx, err)
 }

@@ -6,7 +6,10 @@ import (
 	"errors"
 	"fmt"
 
+	"google.golang.org/grpc/status"
+
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/internal/wire"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
 	"github.com/tenon/tenon/sdk"
 )
@@ -19,7 +22,8 @@ func (size tooLargeError) Error() string {
 	return "it takes " + text.Size(int64(size)) + ", and the limit is " + text.Size(maxAnswer)
 }
 
-func failure(ctx context.Context, err error) *pluginv1.Failure {
+// Failure returns the failure that stands for an item's error.
+func Failure(ctx context.Context, err error) *pluginv1.Failure {
 	f := &pluginv1.Failure{Message: UTF8(text.Clip(err.Error(), maxFailureLength))}
 	if _, ok := errors.AsType[tooLargeError](err); ok {
 		f.Code = pluginv1.FailureCode_FAILURE_CODE_INVALID_RESULT
@@ -40,4 +44,17 @@ func Error(f *pluginv1.Failure) error {
 	default:
 		return &sdk.CallError{Message: message}
 	}
+}
+
+// CallError returns the error of a call outside a stream as clients report it.
+func CallError(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case wire.Lost(err):
+		return fmt.Errorf("%w: %w", sdk.ErrBroken, err)
+	}
+	return &sdk.CallError{Message: text.Clip(status.Convert(err).Message(), maxFailureLength)}
 }

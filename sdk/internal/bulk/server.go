@@ -128,7 +128,7 @@ func (s Server[In, Out]) answer(j job[In], answers *outbox[Out]) {
 		}
 	}
 	if err != nil {
-		out = s.Fail(j.item.GetCall().GetId(), failure(j.ctx, err))
+		out = s.Fail(j.item.GetCall().GetId(), Failure(j.ctx, err))
 		size = proto.Size(out)
 	}
 	answers.put(out, size)

@@ -1,0 +1,142 @@
+package policy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"google.golang.org/grpc"
+
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/internal/wire"
+	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
+	policyv1 "github.com/tenon/tenon/proto/tenon/policy/v1"
+	"github.com/tenon/tenon/sdk"
+	"github.com/tenon/tenon/sdk/internal/bulk"
+)
+
+// Kind is the name of this kind of plugin.
+const Kind = "policy"
+
+// FormatAbility returns the ability that a policy reports for a model format.
+func FormatAbility(format string) string { return "format:" + format }
+
+// Plugin pairs the text of a plugin.yaml with its policy, for sdk.Serve.
+func Plugin(manifest []byte, policy Policy) sdk.Plugin {
+	return sdk.NewPlugin(Kind, manifest, func(registrar grpc.ServiceRegistrar) {
+		policyv1.RegisterPolicyServiceServer(registrar, &server{policy: policy})
+	}, bulk.Map(policy.Formats(), FormatAbility)...)
+}
+
+type server struct {
+	policyv1.UnimplementedPolicyServiceServer
+	policy Policy
+	models sync.Map // Model, by digest
+}
+
+func (s *server) Train(stream policyv1.PolicyService_TrainServer) error {
+	t, err := receiveTraining(stream)
+	if err != nil {
+		return err
+	}
+	var sending sync.Mutex
+	reported := 0.0
+	t.Progress = func(done float64) {
+		sending.Lock()
+		defer sending.Unlock()
+		if done = min(done, 1); done >= reported+0.01 {
+			reported = done
+			// If the stream is broken, sending the model will say so.
+			_ = stream.Send(&policyv1.TrainResponse{Kind: &policyv1.TrainResponse_Progress{Progress: done}})
+		}
+	}
+	weights, err := s.policy.Train(stream.Context(), t)
+	sending.Lock()
+	defer sending.Unlock()
+	reported = 1 // silences a goroutine that the policy left behind
+	if err != nil {
+		return err
+	}
+	if len(weights.Data) > MaxWeights {
+		return fmt.Errorf("the model takes %s, and the limit is %s", text.Size(int64(len(weights.Data))), text.Size(MaxWeights))
+	}
+	return stream.Send(&policyv1.TrainResponse{Kind: &policyv1.TrainResponse_Weights{
+		Weights: &policyv1.Weights{Format: bulk.UTF8(weights.Format), Data: weights.Data},
+	}})
+}
+
+func receiveTraining(stream policyv1.PolicyService_TrainServer) (t Training, err error) {
+	for first := true; ; first = false {
+		req, err := stream.Recv()
+		if errors.Is(err, io.EOF) {
+			return t, nil
+		} else if err != nil {
+			return t, err
+		}
+		if first {
+			t.Schema, t.Seed, t.Options = schemaFromProto(req.GetSchema()), req.GetSeed(), req.GetOptionsJson()
+		}
+		t.Examples = append(t.Examples, bulk.Map(req.GetExamples(), exampleFromProto)...)
+	}
+}
+
+func (s *server) Load(ctx context.Context, req *policyv1.LoadRequest) (*policyv1.LoadResponse, error) {
+	model, err := s.policy.Load(ctx, Stored{
+		Weights: Weights{Format: req.GetWeights().GetFormat(), Data: req.GetWeights().GetData()},
+		Schema:  schemaFromProto(req.GetSchema()), Options: req.GetOptionsJson(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.models.Store(req.GetDigest(), model)
+	return &policyv1.LoadResponse{}, nil
+}
+
+func (s *server) Unload(_ context.Context, req *policyv1.UnloadRequest) (*policyv1.UnloadResponse, error) {
+	s.models.Delete(req.GetDigest())
+	return &policyv1.UnloadResponse{}, nil
+}
+
+func (s *server) Score(stream policyv1.PolicyService_ScoreServer) error {
+	return bulk.Server[*policyv1.Item, *policyv1.Outcome]{
+		Recv: func() ([]*policyv1.Item, []uint64, error) {
+			request, err := stream.Recv()
+			return request.GetItems(), request.GetCancel(), err
+		},
+		Send: func(outcomes []*policyv1.Outcome) error {
+			return stream.Send(&policyv1.ScoreResponse{Outcomes: outcomes})
+		},
+		Handle: s.score,
+		Fail: func(id uint64, failure *pluginv1.Failure) *policyv1.Outcome {
+			return &policyv1.Outcome{Id: id, Failure: failure}
+		},
+	}.Serve(stream.Context())
+}
+
+func (s *server) score(ctx context.Context, item *policyv1.Item) (*policyv1.Outcome, error) {
+	outcome := &policyv1.Outcome{Id: item.GetCall().GetId()}
+	model, ok := s.models.Load(item.GetDigest())
+	if !ok {
+		outcome.NotLoaded = true
+		return outcome, nil
+	}
+	outcome.Scores = make([]*policyv1.Scores, len(item.GetQueries()))
+	for i, query := range item.GetQueries() {
+		scores, err := scoreOne(ctx, model, queryFromProto(query))
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if outcome.Scores[i] = scoresToProto(scores); err != nil {
+			outcome.Scores[i] = &policyv1.Scores{Failure: bulk.Failure(ctx, err)}
+		}
+	}
+	return outcome, nil
+}
+
+// scoreOne keeps a panic from costing the other queries of an item.
+func scoreOne(ctx context.Context, model any, q Query) (scores Scores, err error) {
+	defer wire.Recover(&err)
+	return model.(Model).Score(ctx, q)
+}
