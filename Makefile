@@ -3,6 +3,8 @@ export CGO_ENABLED ?= 0
 BUILDFLAGS = -tags=grpcnotrace -ldflags='-s -w'
 # Example plugins are modules of their own, which ./... does not reach.
 MODULES = . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
+# A cache shared with another checkout gives that one's paths, which no exclusion matches.
+LINT = GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" golangci-lint
 in_each_module = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 
 .PHONY: build install demo test lint tidy generate bench dist
@@ -24,7 +26,7 @@ test: build ## run the tests; TESTFLAGS passes more to go test
 	$(call in_each_module,go test -count=1 -timeout=15m $(TESTFLAGS) ./...)
 
 lint: ## needs golangci-lint and buf
-	$(call in_each_module,golangci-lint run ./...)
+	$(call in_each_module,$(LINT) run ./...)
 	cd proto && buf lint && buf format --diff --exit-code
 
 tidy: ## tidy every module; the examples follow the main module's versions
