@@ -1,0 +1,129 @@
+package dataset
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+func (r *reader) jsonLines(content string) {
+	r.eachLine(content, r.jsonRow)
+	r.warnOfKeys()
+}
+
+// jsonStream reads an array of rows, or indented rows one after another. It
+// stops at a syntax error, since nothing marks where the next row starts.
+func (r *reader) jsonStream(content string) {
+	decoder := json.NewDecoder(strings.NewReader(content))
+	line, counted := 1, 0
+	nextLine := func() int {
+		at := len(content) - len(strings.TrimLeft(content[decoder.InputOffset():], ", \t\r\n"))
+		line, counted = line+strings.Count(content[counted:at], "\n"), at
+		return line
+	}
+	isArray := strings.HasPrefix(skipSpace(content), "[")
+	if isArray {
+		_, _ = decoder.Token() // the bracket just seen
+	}
+	for decoder.More() {
+		start := nextLine()
+		var raw json.RawMessage
+		if err := decoder.Decode(&raw); err != nil {
+			r.fail(start, syntaxError(err))
+			return
+		}
+		row, err := r.jsonRow(string(raw))
+		r.add(start, row, err)
+	}
+	if isArray {
+		if _, err := decoder.Token(); err != nil {
+			r.fail(nextLine(), syntaxError(err))
+			return
+		}
+	}
+	if skipSpace(content[decoder.InputOffset():]) != "" {
+		r.fail(nextLine(), errors.New("more follows the last row; write one array, or one object a line"))
+	}
+	r.warnOfKeys()
+}
+
+func (r *reader) warnOfKeys() {
+	if len(r.ignored) > 0 {
+		r.warn(`ignored %s; to decide by a value, put it under "fields" or "context"`, strings.Join(r.ignored, ", "))
+	}
+}
+
+func (r *reader) jsonRow(s string) (Row, error) {
+	var buffer [4]member
+	members, err := parseObject(s, buffer[:0])
+	if err != nil {
+		return Row{}, err
+	}
+	var names [4]string
+	folded := names[:0]
+	for _, m := range members {
+		folded = append(folded, fold(m.key))
+	}
+	textKey, labelKey := likeliest(textNames, folded), likeliest(labelNames, folded)
+	if labelKey == "" {
+		return Row{}, errors.New(`the row has no "label"; write "label": null if it is out of scope`)
+	}
+	for i, name := range folded {
+		switch {
+		case name == labelKey:
+			members[i].key = "label"
+		case name == textKey && name != "":
+			members[i].key = "text"
+		case name == "slots" || name == "fields" || name == "context":
+			members[i].key = name
+		default:
+			r.ignore(members[i].key)
+		}
+	}
+	return rowOf(members)
+}
+
+func rowOf(members []member) (row Row, err error) {
+	if row.Input, err = inputOf(members); err != nil {
+		return row, err
+	}
+	label, _, err := lookup[any](members, "label", "")
+	if err != nil {
+		return row, err
+	}
+	if row.Label, err = single(label); err != nil {
+		return row, fmt.Errorf("the label %w", err)
+	}
+	slots, _, err := lookup[map[string]any](members, "slots", "an object of names and values")
+	if err != nil || len(slots) == 0 {
+		return row, err
+	}
+	row.Slots = make(map[string]string, len(slots))
+	for _, name := range slices.Sorted(maps.Keys(slots)) {
+		value, err := single(slots[name])
+		if err != nil {
+			return row, fmt.Errorf("the slot %q %w", text.Clip(name, 60), err)
+		}
+		if value != "" {
+			row.Slots[Normal(name)] = value
+		}
+	}
+	return row, nil
+}
+
+// single spells one value, which may be alone in a list. Null is "".
+func single(value any) (string, error) {
+	if list, ok := value.([]any); ok && len(list) == 1 {
+		value = list[0]
+	}
+	s, ok := Scalar(value)
+	if !ok && value != nil {
+		return "", fmt.Errorf("must be one string, number or boolean, not %s", kindOf(value))
+	}
+	return s, nil
+}

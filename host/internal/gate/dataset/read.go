@@ -1,0 +1,179 @@
+package dataset
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// MaxFile bounds a data file, in bytes.
+const MaxFile = 1 << 30
+
+// maxListed is how many bad rows an error spells out.
+const maxListed = 20
+
+// A File is the rows of a data file. Warnings name the file, and are safe to print.
+type File struct {
+	Path     string
+	Rows     []Row
+	Warnings []string
+}
+
+// Read reads JSON Lines, a JSON array, CSV, TSV or fastText's format, told
+// apart by content. A file with a bad row, or with no rows, is an error.
+func Read(path string) (File, error) {
+	data, err := text.ReadFile(path, MaxFile)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", text.Line(path), text.Cause(err))
+	}
+	return parse(path, data)
+}
+
+// A reader collects one file's rows and faults.
+type reader struct {
+	File
+	faults  []string
+	bad     int
+	ignored []string // names of columns or keys
+}
+
+func parse(path string, data []byte) (File, error) {
+	r := reader{File: File{Path: path}}
+	content, err := r.decode(data)
+	if err != nil {
+		return File{}, fmt.Errorf("%s: %w", text.Line(path), err)
+	}
+	r.readerFor(content)(content)
+	if r.bad > maxListed {
+		r.faults = append(r.faults, fmt.Sprintf("and %d more, of %d bad rows in all", r.bad-maxListed, r.bad))
+	}
+	if r.bad > 0 {
+		return File{}, errors.New(strings.Join(r.faults, "\n"))
+	}
+	if len(r.Rows) == 0 {
+		return File{}, fmt.Errorf(`%s has no rows; add lines such as {"text": "hello", "label": "greet"}`, text.Line(path))
+	}
+	r.checkLabels()
+	return r.File, nil
+}
+
+func (r *reader) decode(data []byte) (string, error) {
+	if bytes.HasPrefix(data, []byte("PK\x03\x04")) || bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) {
+		return "", errors.New(`this is a workbook or an archive; save the sheet as "CSV UTF-8"`)
+	}
+	content, _, err := text.Decode(data)
+	if err == nil {
+		return content, nil
+	}
+	// Excel's plain "CSV" is in the system's code page. A file that is partly
+	// UTF-8 is damaged instead, and reading it so would garble the rest.
+	if !bytes.ContainsFunc(data, func(c rune) bool { return c == 0 || c >= utf8.RuneSelf && c != utf8.RuneError }) {
+		converted, _ := charmap.Windows1252.NewDecoder().Bytes(data) // every byte has a meaning
+		if content, _, err = text.Decode(converted); err == nil {
+			r.warn("not UTF-8, so it was read as Windows-1252; if letters come out wrong, save it as UTF-8")
+		}
+	}
+	return content, err
+}
+
+// readerFor goes by the first line. The extension counts only where that line is bad.
+func (r *reader) readerFor(content string) func(string) {
+	start := strings.TrimSpace(content)
+	first, _, _ := strings.Cut(start, "\n")
+	inArray, isArray := strings.CutPrefix(start, "[")
+	inArray = strings.TrimSpace(inArray)
+	switch {
+	case start == "":
+		return func(string) {}
+	case isArray && (strings.HasPrefix(inArray, "{") || inArray == "]"), strings.TrimSpace(first) == "{":
+		return r.jsonStream
+	case start[0] == '{':
+		return r.jsonLines
+	case slices.ContainsFunc(strings.Fields(first), isFastTextLabel):
+		return r.fastText
+	}
+	if t, ok := findTable(content); ok {
+		return func(string) { r.table(t) }
+	}
+	switch extension := strings.ToLower(filepath.Ext(r.Path)); {
+	case strings.Contains(content, fastTextPrefix):
+		return r.fastText
+	case strings.Contains(content, "\n{") || slices.Contains([]string{".jsonl", ".ndjson", ".json"}, extension):
+		return r.jsonLines
+	}
+	return func(string) {
+		line, _ := text.Position(content, strings.Index(content, first))
+		r.fail(line, fmt.Errorf(`no header names the columns; the file starts with %q; put "text" and "label" above the inputs and their labels`, text.Clip(first, 60)))
+	}
+}
+
+// eachLine calls read with every line that is not blank.
+func (r *reader) eachLine(content string, read func(line string) (Row, error)) {
+	number := 0
+	for line := range strings.Lines(content) {
+		number++
+		// Files that were joined keep their byte order marks.
+		if line = strings.TrimSpace(strings.TrimPrefix(line, "\uFEFF")); line != "" {
+			row, err := read(line)
+			r.add(number, row, err)
+		}
+	}
+}
+
+func (r *reader) add(line int, row Row, err error) {
+	if err == nil && row.Label != "" && row.Text == "" && len(row.Fields)+len(row.Context) == 0 {
+		err = errors.New("the row has a label but no text, fields or context; fill it in or remove it")
+	}
+	if err != nil {
+		r.fail(line, err)
+		return
+	}
+	row.Line = line
+	r.Rows = append(r.Rows, row)
+}
+
+func (r *reader) fail(line int, err error) {
+	if r.bad++; r.bad <= maxListed {
+		r.faults = append(r.faults, text.Line(fmt.Sprintf("%s:%d: %v", r.Path, line, err)))
+	}
+}
+
+func (r *reader) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, text.Line(r.Path+": "+fmt.Sprintf(format, args...)))
+}
+
+// ignore notes a column or key that is not read. An id is expected to be one.
+func (r *reader) ignore(name string) {
+	if name = fmt.Sprintf("%q", text.Clip(name, 40)); len(r.ignored) < maxListed && !strings.EqualFold(name, `"id"`) && !slices.Contains(r.ignored, name) {
+		r.ignored = append(r.ignored, name)
+	}
+}
+
+// checkLabels warns of labels that are probably not what was meant.
+func (r *reader) checkLabels() {
+	seen, firstOf := map[string]bool{}, map[string]Row{}
+	for _, row := range r.Rows {
+		if seen[row.Label] || row.Label == "" || len(r.Warnings) >= maxListed {
+			continue
+		}
+		seen[row.Label] = true
+		key := fold(row.Label)
+		if key == "null" {
+			r.warn("line %d: %q is read as a label; an out-of-scope row has an empty cell, or null without quotes in JSON", row.Line, row.Label)
+		}
+		if first, ok := firstOf[key]; ok {
+			r.warn("the labels %q (line %d) and %q (line %d) differ only in case or spacing; if they are one label, spell it one way",
+				text.Clip(first.Label, 60), first.Line, text.Clip(row.Label, 60), row.Line)
+		} else {
+			firstOf[key] = row
+		}
+	}
+}
