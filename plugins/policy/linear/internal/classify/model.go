@@ -1,0 +1,210 @@
+package classify
+
+import (
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/plugins/policy/linear/internal/chars"
+	"github.com/tenon/tenon/plugins/policy/linear/internal/table"
+	"github.com/tenon/tenon/sdk/policy"
+)
+
+const (
+	// maxCache bounds the bytes of cached spellings.
+	maxCache = 64 << 20
+	// maxStored bounds a stored step or bias, so that scores stay finite.
+	maxStored = 1e6
+	// untaughtGap is how far below the rest a label without examples scores.
+	untaughtGap = 10
+)
+
+// A Model scores labels. It is safe for concurrent use.
+type Model struct {
+	steps, biases []float32
+	untaught      []int
+	uses          uses
+	unseen        float32
+	table         *table.Table
+
+	spellings []atomic.Pointer[spelling] // by the word's place in table
+	cached    atomic.Int64
+	scratch   sync.Pool
+}
+
+// A spelling is all of a word's character n-grams, folded into one row.
+type spelling struct {
+	word    chars.Hash
+	sums    []float32
+	squares float32
+}
+
+// Read reads a classifier for this many labels. The model is usable only if r
+// met no fault.
+func Read(r *table.Reader, labels int) *Model {
+	m := &Model{uses: uses{}}
+	if !r.Require(r.Count(17) == labels && labels > 0 && labels <= table.MaxColumns) {
+		return nil
+	}
+	for label := range labels {
+		if !r.Bool() {
+			m.untaught = append(m.untaught, label)
+		}
+		m.steps = append(m.steps, float32(r.Float(maxStored)))
+		m.biases = append(m.biases, float32(r.Float(maxStored)))
+	}
+	for range r.Uint(maxFields) {
+		key := uint32(r.Uint(math.MaxUint32))
+		m.uses[key] = readUse(r)
+	}
+	m.unseen = scaleOf(uint8(r.Uint(math.MaxUint8)))
+	m.table = table.Read(r, labels)
+	m.spellings = make([]atomic.Pointer[spelling], m.table.Len())
+	m.scratch.New = func() any { return &scoring{Model: m} }
+	return m
+}
+
+// scoring holds the buffers of one call to Score.
+type scoring struct {
+	*Model
+	passages []*weighed
+	used     int
+	facts    []fact
+	words    []anchor
+	crosses  []crossing
+	credits  []float32
+}
+
+// A weighed passage remembers what evidence needs.
+type weighed struct {
+	passage
+	spelt                  []*spelling // by term; nil for a pair or an uncached word
+	termFactor, gramFactor float32
+	gramSums               []float32
+	loose                  spelling
+}
+
+// A crossing is a feature of a fact that the model knows.
+type crossing struct {
+	fact  int
+	at    int32
+	value float32
+}
+
+// Score returns each label's score, the query's best label and the evidence for it.
+func (m *Model) Score(q policy.Query) (scores []float32, best int, evidence []policy.Evidence) {
+	s := m.scratch.Get().(*scoring)
+	defer m.scratch.Put(s)
+	s.used, s.facts, s.words, s.crosses = 0, s.facts[:0], s.words[:0], s.crosses[:0]
+	scores = make([]float32, len(m.steps))
+	s.addPassage(scores, 0, q.Text)
+	if len(m.uses) > 0 {
+		s.addFields(scores, q.Input)
+	}
+	for label, sum := range scores {
+		scores[label] = float32(sum*m.steps[label]) + m.biases[label]
+	}
+	if len(m.untaught) > 0 {
+		lowest := slices.Min(scores)
+		for _, label := range m.untaught {
+			scores[label] = lowest - untaughtGap
+		}
+	}
+	if best = q.Best(scores); best != policy.OutOfScope {
+		evidence = s.evidence(best)
+	}
+	return scores, best, evidence
+}
+
+func (m *Model) scaleAt(at int32) float32 {
+	if at < 0 {
+		return m.unseen
+	}
+	return scaleOf(m.table.Rarity(at))
+}
+
+func (s *scoring) addPassage(sums []float32, salt chars.Hash, text string) {
+	if s.used == len(s.passages) {
+		s.passages = append(s.passages, &weighed{})
+	}
+	p := s.passages[s.used]
+	s.used++
+	p.read(salt, text)
+	p.spelt, p.gramSums = resized(p.spelt, len(p.terms)), resized(p.gramSums, len(sums))
+	// Finding all rows first lets the processor wait for their memory at once.
+	for i := range p.terms {
+		p.terms[i].at = s.table.Find(p.terms[i].hash.Key())
+	}
+	var l lengths
+	for i := range p.terms {
+		t := &p.terms[i]
+		value, scale, squares := damped(t.count), s.scaleAt(t.at), float32(0)
+		if t.text != "" {
+			word := s.spell(p, i)
+			addTimes(p.gramSums, word.sums, value)
+			squares = word.squares
+		}
+		t.value = value * scale
+		l.add(value, scale, squares)
+	}
+	p.termFactor, p.gramFactor = l.factors()
+	addTimes(sums, p.gramSums, p.gramFactor)
+	for i := range p.terms {
+		s.table.Add(sums, p.terms[i].at, p.terms[i].value*p.termFactor)
+	}
+}
+
+func addTimes(sums, row []float32, times float32) {
+	row = row[:len(sums)]
+	for i := range sums {
+		sums[i] += float32(times * row[i])
+	}
+}
+
+// spell folds the n-grams of a passage's word, once if training saw the word.
+func (m *Model) spell(p *weighed, i int) *spelling {
+	t := &p.terms[i]
+	word := &p.loose
+	if t.at >= 0 {
+		known := m.spellings[t.at].Load()
+		if known != nil && known.word == t.hash {
+			p.spelt[i] = known
+			return known
+		}
+		if known == nil && m.cached.Add(int64(4*len(m.steps)+64)) <= maxCache {
+			word = &spelling{word: t.hash}
+		}
+	}
+	word.sums, word.squares = resized(word.sums, len(m.steps)), 0
+	for _, key := range p.gramsOf(t) {
+		at := m.table.Find(key)
+		scale := m.scaleAt(at)
+		m.table.Add(word.sums, at, scale)
+		word.squares += float32(scale * scale)
+	}
+	if word != &p.loose {
+		m.spellings[t.at].Store(word)
+	}
+	return word
+}
+
+func (s *scoring) addFields(sums []float32, in policy.Input) {
+	for f := range fieldsOf(in) {
+		if u := s.uses[f.hash.Key()]; u != nil {
+			s.facts = u.appendFacts(s.facts, f)
+			if u.words {
+				s.addPassage(sums, f.hash, f.text())
+			}
+		}
+	}
+	for _, p := range s.passages[:s.used] {
+		s.words = p.appendAnchors(s.words)
+	}
+	cross(s.facts, s.words, func(f int, _ anchor, key uint32, value float32) {
+		if at := s.table.Find(key); at >= 0 {
+			s.table.Add(sums, at, value)
+			s.crosses = append(s.crosses, crossing{f, at, value})
+		}
+	})
+}

@@ -1,0 +1,108 @@
+// Package linear is the policy that learns labels with a linear classifier over
+// n-grams, fields and context, and slots with a sequence tagger.
+package linear
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/plugins/policy/linear/internal/classify"
+	"github.com/tenon/tenon/plugins/policy/linear/internal/slots"
+	"github.com/tenon/tenon/plugins/policy/linear/internal/table"
+	"github.com/tenon/tenon/sdk"
+	"github.com/tenon/tenon/sdk/policy"
+)
+
+//go:embed plugin.yaml
+var manifest []byte
+
+// format covers the bytes of a model and how features are hashed: a change to
+// either needs a new name.
+const format = "linear-1"
+
+// Plugin returns policy/linear.
+func Plugin() sdk.Plugin { return policy.Plugin(manifest, linear{}) }
+
+type linear struct{}
+
+func (linear) Formats() []string { return []string{format} }
+
+func (linear) Train(ctx context.Context, t policy.Training) (policy.Weights, error) {
+	options := struct {
+		Cost float32 `json:"cost"`
+	}{Cost: 1}
+	if err := t.Options.Decode(&options); err != nil {
+		return policy.Weights{}, err
+	}
+	if options.Cost < 0.01 || options.Cost > 100 {
+		return policy.Weights{}, fmt.Errorf("the option cost is %g; give a number from 0.01 to 100", options.Cost)
+	}
+	if err := checkExamples(t); err != nil {
+		return policy.Weights{}, err
+	}
+	share := 1.0 // of the work that goes to labels
+	if len(t.Schema.Slots) > 0 {
+		share = 0.3
+	}
+	var w table.Writer
+	err := classify.Train(ctx, &w, classify.Task{
+		Examples: t.Examples, Labels: len(t.Schema.Labels), Cost: options.Cost, Seed: t.Seed,
+		MaxWeights: 8 << 20,
+		Progress:   func(done float64) { t.Progress(done * share) },
+	})
+	if err != nil {
+		return policy.Weights{}, err
+	}
+	if err := slots.Train(ctx, &w, t, func(done float64) { t.Progress(share + done*(1-share)) }); err != nil {
+		return policy.Weights{}, err
+	}
+	if len(w.Data) > policy.MaxWeights {
+		return policy.Weights{}, fmt.Errorf("the model takes %d MiB and the limit is %d; split the gate or train on fewer rows", len(w.Data)>>20, policy.MaxWeights>>20)
+	}
+	t.Progress(1)
+	return policy.Weights{Format: format, Data: w.Data}, nil
+}
+
+func checkExamples(t policy.Training) error {
+	if n := len(t.Schema.Labels); n > table.MaxColumns {
+		return fmt.Errorf("the gate has %d labels and the limit is %d; split it", n, table.MaxColumns)
+	}
+	for i, e := range t.Examples {
+		if e.Label < policy.OutOfScope || e.Label >= len(t.Schema.Labels) {
+			return fmt.Errorf("example %d has label %d, but there are %d labels", i+1, e.Label, len(t.Schema.Labels))
+		}
+	}
+	if !slices.ContainsFunc(t.Examples, func(e policy.Example) bool { return e.Label != policy.OutOfScope }) {
+		return errors.New("no example has a label, so there is nothing to learn; add a few rows for each label")
+	}
+	return nil
+}
+
+func (linear) Load(_ context.Context, s policy.Stored) (policy.Model, error) {
+	if s.Format != format {
+		return nil, fmt.Errorf("the model's format is %q, not %q; train it again", s.Format, format)
+	}
+	r := table.NewReader(s.Data)
+	m := model{labels: classify.Read(r, len(s.Schema.Labels)), slots: slots.Read(r, s.Schema)}
+	if !r.Done() {
+		return nil, errors.New("the model is damaged or belongs to other labels; train it again")
+	}
+	return m, nil
+}
+
+type model struct {
+	labels *classify.Model
+	slots  *slots.Model
+}
+
+func (m model) Score(_ context.Context, q policy.Query) (policy.Scores, error) {
+	scores, best, evidence := m.labels.Score(q)
+	result := policy.Scores{Labels: scores, Evidence: evidence}
+	if best != policy.OutOfScope {
+		result.Slots = m.slots.Fill(best, q.Input)
+	}
+	return result, nil
+}
