@@ -13,7 +13,10 @@ import (
 
 	"github.com/tenon/tenon/host/internal/catalog"
 	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/gate"
 	"github.com/tenon/tenon/host/internal/ledger"
+	"github.com/tenon/tenon/host/internal/parts"
+	"github.com/tenon/tenon/host/internal/policies"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/versions"
@@ -67,6 +70,9 @@ type Host struct {
 	ledger  *ledger.Ledger
 	chat    *chat.Engine
 	vendors sync.Map // *vendor, by model settings
+
+	policies gate.Resolver
+	gates    sync.Map // *openedGate, by path
 }
 
 // Open reads the project file and the lock, if there are any. It starts no plugin.
@@ -83,6 +89,7 @@ func Open(opts Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.policies = policies.Resolver(h.catalog)
 	if h.chat, err = h.newChat(opts.Models); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
@@ -92,4 +99,9 @@ func Open(opts Options) (*Host, error) {
 // Close stops every plugin and removes its files. Calls in flight fail.
 func (h *Host) Close() error { return errors.Join(h.catalog.Close(), h.ledger.Close()) }
 
-func init() { catalog.Of = func(h any) *catalog.Catalog { return h.(*Host).catalog } }
+func init() {
+	parts.Of = func(host any) parts.Parts {
+		h := host.(*Host)
+		return parts.Parts{Catalog: h.catalog, Chat: h.chat, Policies: h.policies}
+	}
+}

@@ -5,9 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,8 +16,6 @@ import (
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/llm"
 )
-
-const maxInput = 32 << 20
 
 type askResult struct {
 	llm.Reply
@@ -101,28 +96,11 @@ func (a *app) modelFlags(cmd *cobra.Command) {
 
 // prompt joins the argument and any piped input.
 func (a *app) prompt(argument string) (string, error) {
-	parts := []string{argument}
-	piped := !term.IsTerminal(a.stdin)
-	// Beside an argument, a socket is more likely a supervisor's than a source of input.
-	if f, ok := a.stdin.(*os.File); ok && argument != "" {
-		info, err := f.Stat()
-		piped = err == nil && (info.Mode().IsRegular() || info.Mode()&fs.ModeNamedPipe != 0)
+	input, err := a.piped(argument != "")
+	if err != nil {
+		return "", err
 	}
-	if piped {
-		data, err := io.ReadAll(io.LimitReader(a.stdin, maxInput+1))
-		if len(data) > maxInput {
-			err = fmt.Errorf("it is over the limit of %s", text.Size(maxInput))
-		}
-		var input string
-		if err == nil {
-			input, _, err = text.Decode(data)
-		}
-		if err != nil {
-			return "", fmt.Errorf("standard input: %w", err)
-		}
-		parts = append(parts, input)
-	}
-	parts = slices.DeleteFunc(parts, func(part string) bool { return strings.TrimSpace(part) == "" })
+	parts := slices.DeleteFunc([]string{argument, input}, func(part string) bool { return strings.TrimSpace(part) == "" })
 	if len(parts) == 0 {
 		return "", errors.New("there is no prompt; give one as an argument, or pipe it in")
 	}

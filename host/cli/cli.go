@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenon/tenon/host"
 	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/parts"
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/internal/suggest"
 )
@@ -101,7 +102,8 @@ func (a *app) conclude(err, stopped error) exitCode {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling",
 		a.evalCommand(), a.reportCommand(), a.evalProvidersCommand(),
-		a.askCommand(), a.runsCommand(), a.initCommand(), a.pluginCommand())
+		a.askCommand(), a.runsCommand(), a.decideCommand(), a.gateCommand(),
+		a.initCommand(), a.pluginCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -178,7 +180,7 @@ func (a *app) withHost(job func(*host.Host) error) error {
 
 // withCatalog is withHost for the commands that manage plugins.
 func (a *app) withCatalog(job func(*catalog.Catalog) error) error {
-	return a.withHost(func(h *host.Host) error { return job(catalog.Of(h)) })
+	return a.withHost(func(h *host.Host) error { return job(parts.Of(h).Catalog) })
 }
 
 // print writes a result as JSON, or else as the text that render makes.

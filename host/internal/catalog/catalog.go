@@ -21,10 +21,11 @@ import (
 	"github.com/tenon/tenon/host/internal/registry/store"
 	"github.com/tenon/tenon/sdk/eval"
 	"github.com/tenon/tenon/sdk/llm"
+	"github.com/tenon/tenon/sdk/policy"
 )
 
 // Kinds lists the kinds of plugin that this host drives.
-var Kinds = []string{eval.Kind, llm.Kind}
+var Kinds = []string{eval.Kind, llm.Kind, policy.Kind}
 
 // Config configures a Catalog. host.Options documents most of it.
 type Config struct {

@@ -43,6 +43,15 @@ func (e *Engine) Begin(ctx context.Context, command string) (context.Context, *R
 	return context.WithValue(ctx, runKey{}, r), r
 }
 
+// Join is Begin, unless ctx belongs to a run already. The caller must call end.
+func (e *Engine) Join(ctx context.Context, command string) (_ context.Context, end func(error)) {
+	if ctx.Value(runKey{}) != nil {
+		return ctx, func(error) {}
+	}
+	ctx, run := e.Begin(ctx, command)
+	return ctx, run.End
+}
+
 // allot refuses a request once the budget is spent, and shortens its reply
 // when little is left.
 func (r *Run) allot(req *llm.Request) error {

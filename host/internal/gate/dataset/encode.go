@@ -34,10 +34,11 @@ func Encode(words string, fields, context map[string]any) (policy.Input, error) 
 	return in, e.err
 }
 
-// Normal returns text in Unicode's composed form, with plain line ends and no
-// space around it.
+// Normal returns text in Unicode's composed form, with plain spaces and line
+// ends, and no space around it.
 func Normal(s string) string {
-	return norm.NFC.String(strings.ReplaceAll(strings.TrimSpace(strings.ToValidUTF8(s, "\uFFFD")), "\r\n", "\n"))
+	s = strings.TrimSpace(strings.ToValidUTF8(s, "\uFFFD"))
+	return norm.NFC.String(strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\u00A0", " "))
 }
 
 // Scalar spells a decoded JSON string, number or boolean as a policy.Field does.

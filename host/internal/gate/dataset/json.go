@@ -85,6 +85,12 @@ func (r *reader) jsonRow(s string) (Row, error) {
 			r.ignore(members[i].key)
 		}
 	}
+	slots, _, _ := lookup[map[string]any](members, "slots", "") // rowOf reports a fault
+	for name, value := range slots {
+		if s, quoted := value.(string); quoted && s != "" {
+			r.Numeric[Normal(name)] = false
+		}
+	}
 	return rowOf(members)
 }
 

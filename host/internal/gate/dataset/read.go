@@ -2,6 +2,7 @@ package dataset
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -25,6 +26,8 @@ type File struct {
 	Path     string
 	Rows     []Row
 	Warnings []string
+	// Numeric says of each slot whether every value was written as a number.
+	Numeric map[string]bool
 }
 
 // Read reads JSON Lines, a JSON array, CSV, TSV or fastText's format, told
@@ -46,7 +49,7 @@ type reader struct {
 }
 
 func parse(path string, data []byte) (File, error) {
-	r := reader{File: File{Path: path}}
+	r := reader{File: File{Path: path, Numeric: map[string]bool{}}}
 	content, err := r.decode(data)
 	if err != nil {
 		return File{}, fmt.Errorf("%s: %w", text.Line(path), err)
@@ -135,6 +138,11 @@ func (r *reader) add(line int, row Row, err error) {
 	if err != nil {
 		r.fail(line, err)
 		return
+	}
+	for name, value := range row.Slots {
+		if numeric, seen := r.Numeric[name]; numeric || !seen {
+			r.Numeric[name] = strings.Trim(value, "-.0123456789") == "" && json.Valid([]byte(value))
+		}
 	}
 	row.Line = line
 	r.Rows = append(r.Rows, row)

@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -93,10 +92,14 @@ func (r *reader) table(t table) {
 		if seen[c] = true; c.key == "" && name != "" {
 			r.ignore(name)
 		}
+		if strings.Contains(c.name, " ") || len(c.name) > 1 && c.name == strings.ToUpper(c.name) && c.name != strings.ToLower(c.name) {
+			r.warn("the column %q gives the name %q, which the gate and its requests must spell the same way", text.Clip(name, 60), text.Clip(c.name, 60))
+		}
 	}
 	if len(r.ignored) > 0 {
 		r.warn("ignored %s; to use a column, name it field.NAME, context.NAME or slot.NAME", strings.Join(r.ignored, ", "))
 	}
+	doubted := map[column]bool{}
 	for rec := range records(t.content, t.comma) {
 		switch {
 		case rec.line <= t.header.line:
@@ -105,7 +108,11 @@ func (r *reader) table(t table) {
 		case !blank(rec.cells) && !t.isHeader(rec.cells):
 			row, err := t.row(rec.cells)
 			r.add(rec.line, row, err)
+			r.checkCells(t, rec, doubted)
 		}
+	}
+	if n := len(r.Rows); n > 0 && r.Rows[n-1].Label == "" && slices.Contains([]string{"total", "grandtotal", "sum"}, fold(r.Rows[n-1].Text)) {
+		r.warn("line %d is read as an out-of-scope row; if it is a sum of the others, remove it", r.Rows[n-1].Line)
 	}
 }
 
@@ -145,47 +152,4 @@ func (t table) row(cells []string) (Row, error) {
 		}
 	}
 	return rowOf([]member{{"text", words}, {"label", label}, {"slots", objects["slots"]}, {"fields", objects["fields"]}, {"context", objects["context"]}})
-}
-
-func (c column) fill(object map[string]any, cell string) error {
-	switch {
-	case c.name == "" && cell == "null":
-	case c.name == "":
-		entries, err := decodeObject(cell)
-		if err != nil {
-			return fmt.Errorf("the %[1]s cell: %[2]w; for plain values, name the column %[1]s.NAME", c.key, err)
-		}
-		for name, value := range entries {
-			object[name] = value
-		}
-	case c.key == "slots":
-		object[c.name] = spelled(cell)
-	default:
-		object[c.name] = typed(cell)
-	}
-	return nil
-}
-
-// spelled undoes a spreadsheet's capitals for booleans.
-func spelled(cell string) string {
-	if cell == "TRUE" || cell == "FALSE" {
-		return strings.ToLower(cell)
-	}
-	return cell
-}
-
-// typed gives a cell the value that a request would carry in JSON, so that
-// 2.50 in training is the 2.5 of a decision.
-func typed(cell string) any {
-	switch {
-	case strings.EqualFold(cell, "true") || strings.EqualFold(cell, "false"):
-		return strings.ToLower(cell)
-	case strings.Trim(cell, "-.0123456789") == "" && json.Valid([]byte(cell)):
-		return json.Number(cell)
-	case cell[0] == '[' || cell[0] == '{':
-		if object, err := decodeObject(`{"":` + cell + `}`); err == nil && len(object) == 1 {
-			return object[""]
-		}
-	}
-	return cell
 }

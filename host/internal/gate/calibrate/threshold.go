@@ -1,0 +1,101 @@
+package calibrate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Plain is the threshold where there is nothing to choose one from.
+const Plain = 0.5
+
+// Cover returns the highest threshold that accepts the given share of rows like
+// these, or all that can be accepted. A row that is refused for another reason
+// has confidence 0. The rank is the conformal one, which allows for a small sample.
+func Cover(confidences []float64, coverage float64) float64 {
+	sorted := slices.Sorted(slices.Values(confidences))
+	first := slices.IndexFunc(sorted, func(c float64) bool { return c > 0 })
+	if first < 0 {
+		return Plain
+	}
+	rank := min(int((1-coverage)*float64(len(sorted)+1)+1e-9), len(sorted))
+	if rank <= first {
+		return min(sorted[first], Plain)
+	}
+	return sorted[rank-1]
+}
+
+// gridSize is the number of thresholds tried. They are fixed beforehand, evenly
+// in log-odds from -1 to 5.
+const gridSize = 20
+
+// A Point is a decision that only the threshold could still refuse.
+type Point struct {
+	Confidence float64
+	Wrong      bool
+}
+
+// A Certificate says that, with probability 1-Delta, at most TargetError of
+// accepted decisions are wrong, for inputs drawn as the tested rows were.
+type Certificate struct {
+	TargetError float64 `json:"target_error"`
+	Delta       float64 `json:"delta"`
+	// Certified is false if no threshold passed. The counts are then those of
+	// the one that came closest.
+	Certified bool    `json:"certified"`
+	Threshold float64 `json:"threshold"`
+	Rows      int     `json:"rows"`
+	Accepted  int     `json:"accepted"`
+	Wrong     int     `json:"wrong"`
+	// Needed is the fewest accepted rows that could pass, with none wrong.
+	Needed int `json:"needed"`
+}
+
+// Certify finds the lowest threshold whose error is below the target by an
+// exact binomial test, corrected for the number tried (Learn then Test,
+// Angelopoulos et al., arXiv:2110.01052). The rows must have been used for
+// nothing else.
+func Certify(points []Point, rows int, targetError, delta float64) Certificate {
+	level := delta / gridSize
+	best := Certificate{TargetError: targetError, Delta: delta, Rows: rows, Needed: int(math.Ceil(math.Log(level) / math.Log1p(-targetError)))}
+	closest := math.Inf(1)
+	for i := range gridSize {
+		c := best
+		c.Threshold, c.Accepted, c.Wrong = 1/(1+math.Exp(1-6*float64(i)/(gridSize-1))), 0, 0
+		for _, p := range points {
+			if p.Confidence >= c.Threshold {
+				c.Accepted++
+				if p.Wrong {
+					c.Wrong++
+				}
+			}
+		}
+		chance := binomialAtMost(c.Wrong, c.Accepted, targetError)
+		if c.Certified = chance <= level; c.Certified {
+			return c
+		}
+		if chance < closest {
+			best, closest = c, chance
+		}
+	}
+	return best
+}
+
+// Shortfall says why no threshold passed, and what would help.
+func (c Certificate) Shortfall() string {
+	if c.Accepted < c.Needed && c.Wrong == 0 || c.Rows < c.Needed {
+		return fmt.Sprintf("too few rows: a target_error of %g needs %d accepted without a mistake, and %d of the %d kept for certifying were accepted; add validation rows",
+			c.TargetError, c.Needed, c.Accepted, c.Rows)
+	}
+	return fmt.Sprintf("at best %d of %d accepted rows were wrong, which does not prove a target_error of %g; add rows, or raise it", c.Wrong, c.Accepted, c.TargetError)
+}
+
+// binomialAtMost returns the chance of k or fewer successes in n trials.
+func binomialAtMost(k, n int, p float64) float64 {
+	total, logTerm := 0.0, float64(n)*math.Log1p(-p)
+	for i := 0; i <= k; i++ {
+		total += math.Exp(logTerm)
+		logTerm += math.Log(float64(n-i)/float64(i+1)) + math.Log(p) - math.Log1p(-p)
+	}
+	return total
+}

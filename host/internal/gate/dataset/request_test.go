@@ -1,0 +1,67 @@
+package dataset
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tenon/tenon/internal/testenv"
+	"github.com/tenon/tenon/sdk/policy"
+)
+
+func TestParseRequest(t *testing.T) {
+	for line, want := range map[string]policy.Input{
+		`{"text":""}`: {},
+		"\uFEFF" + ` { "Text" : " hi " , "label": "x" } ` + "\r": {Text: "hi"},
+		`{"text": "a\tb", "id": [1], "context": null}`:           {Text: "a\tb"},
+		`{"fields": {"a": {"id": 12345678901234567890}}}`:        {Fields: []policy.Field{{Name: "a.id", Value: "12345678901234567890"}}},
+	} {
+		got, err := ParseRequest([]byte(line))
+		if diff := cmp.Diff(want, got); err != nil || diff != "" {
+			t.Errorf("%s: %v\n%s", line, err, diff)
+		}
+	}
+	for line, want := range map[string]string{
+		``:                           "ends too soon",
+		`"hi"`:                       "want a JSON object",
+		`{"id": "1"}`:                `no "text"`,
+		`{"text": 1}`:                "must be a string, not a number",
+		`{"context": "x"}`:           "must be an object",
+		`{"text": "a"} x`:            "more follows",
+		`{"text": "a", "TEXT": "b"}`: "twice",
+		`{"text": "` + strings.Repeat("a", MaxInput+1) + `"}`: "over the limit",
+	} {
+		_, err := ParseRequest([]byte(line))
+		testenv.WantError(t, err, want)
+	}
+}
+
+// FuzzPlainObject holds the fast path to what encoding/json reads.
+func FuzzPlainObject(f *testing.F) {
+	f.Add(`{"text": "é", "label": "a"} `)
+	f.Add(`{"a": "1", "a": "2"}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		_, _ = ParseRequest([]byte(line)) // must not panic
+		members, ok := plainObject(line, nil)
+		if !ok {
+			return
+		}
+		got := map[string]any{}
+		for _, m := range members {
+			got[m.key] = m.value
+		}
+		if want, err := decodeObject(line); err != nil || len(members) != len(want) || !cmp.Equal(got, want) {
+			t.Fatalf("got %v, want %v, %v", members, want, err)
+		}
+	})
+}
+
+func BenchmarkParseRequest(b *testing.B) {
+	line := []byte(`{"text": "could you move my meeting to the afternoon"}`)
+	for b.Loop() {
+		if _, err := ParseRequest(line); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,164 @@
+package gate
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/host/internal/gate/calibrate"
+	"github.com/tenon/tenon/host/internal/gate/dataset"
+	"github.com/tenon/tenon/sdk/policy"
+)
+
+// maxConfidences bounds those that a model file keeps.
+const maxConfidences = 5000
+
+// A heldOut is a row with the scores of a model that never saw it.
+type heldOut struct {
+	dataset.Row
+	query  policy.Query
+	scores policy.Scores
+	known  float64
+}
+
+func (g *Gate) holdOut(ctx context.Context, s *stage, model policy.Handle, rows []dataset.Row, v calibrate.Vocabulary) ([]heldOut, error) {
+	var held []heldOut
+	var queries []policy.Query
+	for _, row := range rows {
+		if !g.isEmpty(row.Input) {
+			queries = append(queries, g.query(row.Input))
+			held = append(held, heldOut{Row: row, query: queries[len(queries)-1], known: known(v, row.Input)})
+		}
+	}
+	for i, answer := range g.score(ctx, s, model, queries) {
+		if answer.Err != nil {
+			return nil, answer.Err
+		}
+		held[i].scores = answer.Scores
+	}
+	return held, nil
+}
+
+// calibrate fits a model's temperature and floor, and notes its confidences.
+func (g *Gate) calibrate(m *StageModel, held []heldOut) {
+	var samples []calibrate.Sample
+	var shares []float64
+	for _, h := range held {
+		if sample, ok := g.sample(h); ok {
+			samples = append(samples, sample)
+		}
+		if h.Label != "" {
+			shares = append(shares, h.known)
+		}
+	}
+	m.Temperature, m.Floor = calibrate.Temperature(samples), calibrate.Floor(shares)
+	var confidences []float64
+	for _, h := range held {
+		if h.Label == "" {
+			continue
+		}
+		j := g.judge(m, h.query, h.scores, h.known)
+		if j.doubt != nil {
+			j.confidence = 0
+		}
+		confidences = append(confidences, j.confidence)
+	}
+	slices.Sort(confidences)
+	for i, n := 0, min(len(confidences), maxConfidences); i < n; i++ {
+		m.Confidences = append(m.Confidences, confidences[i*len(confidences)/n])
+	}
+}
+
+// sample returns a row's legal scores, if its right answer is among them.
+func (g *Gate) sample(h heldOut) (calibrate.Sample, bool) {
+	right, all := g.labelOf(h.Row), withNone(h.scores)
+	if right == policy.OutOfScope {
+		right = len(h.scores.Labels)
+	}
+	if right >= len(all) || !h.query.Allows(right) {
+		return calibrate.Sample{}, false
+	}
+	if len(h.query.Excluded) == 0 {
+		return calibrate.Sample{Scores: all, Right: right}, true
+	}
+	var s calibrate.Sample
+	for label, score := range all {
+		if label == right {
+			s.Right = len(s.Scores)
+		}
+		if h.query.Allows(label) {
+			s.Scores = append(s.Scores, score)
+		}
+	}
+	return s, true
+}
+
+// certify chooses a stage's threshold on the rows that reach it, and passes on
+// to later stages those that it then escalates.
+func (g *Gate) certify(ctx context.Context, n int, reaching [][]dataset.Row) error {
+	s := g.stages[n]
+	held, err := g.holdOut(ctx, s, s.handle, reaching[n], g.vocabulary)
+	if err != nil {
+		return err
+	}
+	var points []calibrate.Point
+	judgements := make([]judgement, len(held))
+	for i, h := range held {
+		j := g.judge(&s.trained, h.query, h.scores, h.known)
+		if judgements[i] = j; j.doubt == nil && j.flaw == nil {
+			wrong := j.candidates[0].Label != h.Label || !SameSlots(g.Definition, j.slots, h.Slots)
+			points = append(points, calibrate.Point{Confidence: j.confidence, Wrong: wrong})
+		}
+	}
+	trained := s.trained
+	trained.Certificate = new(calibrate.Certify(points, len(held), g.Confidence.TargetError, g.stageDelta()))
+	trained.Certified = g.certified(s)
+	g.use(s, trained)
+	for i, j := range judgements {
+		if refusal := g.refusal(s, j); refusal != nil {
+			if _, next := g.RouteFrom(n, refusal.Cause); next > 0 {
+				reaching[next] = append(reaching[next], held[i].Row)
+			}
+		}
+	}
+	return nil
+}
+
+// stageDelta shares the chance of a wrong certificate among the stages.
+func (g *Gate) stageDelta() float64 { return g.Confidence.Delta / float64(len(g.stages)) }
+
+// certified digests what decides, beside the weights, which inputs a stage accepts.
+func (g *Gate) certified(s *stage) string {
+	hash := sha256.New()
+	// Options were JSON already, and the rest is strings and finite numbers.
+	_ = json.NewEncoder(hash).Encode([]any{s.name, string(s.options), g.Constraints, g.Confidence.MinMargin, g.Escalation.Causes})
+	for _, slot := range g.Schema.Slots {
+		_ = json.NewEncoder(hash).Encode([]any{g.Slots[slot.Name].Required, g.Slots[slot.Name].Min, g.Slots[slot.Name].Max})
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+}
+
+func (g *Gate) summarise(s *stage, held []heldOut) StageSummary {
+	summary := StageSummary{
+		Target: s.Name, Policy: s.name, Format: s.trained.Format, HeldOut: len(held),
+		Temperature: s.trained.Temperature, Threshold: s.threshold, Certificate: s.trained.Certificate,
+	}
+	inScope := 0.0
+	for _, h := range held {
+		if h.Label == "" {
+			continue
+		}
+		inScope++
+		j := g.judge(&s.trained, h.query, h.scores, h.known)
+		if len(j.candidates) > 0 && j.candidates[0].Label == h.Label {
+			summary.Accuracy++
+		}
+		if g.refusal(s, j) == nil {
+			summary.Coverage++
+		}
+	}
+	summary.Accuracy, summary.Coverage = summary.Accuracy/max(inScope, 1), summary.Coverage/max(inScope, 1)
+	return summary
+}

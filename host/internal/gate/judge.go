@@ -1,0 +1,132 @@
+package gate
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/host/internal/gate/calibrate"
+	"github.com/tenon/tenon/host/internal/gate/definition"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/policy"
+)
+
+const (
+	maxCandidates = 5
+	maxEvidence   = 8
+	// outweighed is how many times likelier a barred label must be than any
+	// legal one for the input to count as asking for it. Below that, the
+	// context is taken to settle a question that the text left open.
+	outweighed = 10
+)
+
+// A judgement is one stage's scores under the gate's rules.
+type judgement struct {
+	candidates []Candidate
+	confidence float64
+	slots      map[string]any
+	// doubt is a reason to abstain whatever the threshold; flaw is a fault of
+	// the slots, which matters only once the label is trusted.
+	doubt, flaw *definition.Violation
+}
+
+var scratch = sync.Pool{New: func() any { return new([]float64) }}
+
+// judge weighs checked scores. known is the share of the text in the vocabulary.
+func (g *Gate) judge(m *StageModel, q policy.Query, scores policy.Scores, known float64) (j judgement) {
+	buffer := scratch.Get().(*[]float64)
+	defer scratch.Put(buffer)
+	*buffer = calibrate.Softmax(*buffer, withNone(scores), m.Temperature)
+	p := *buffer
+
+	ranking := rank(q, scores.Labels)
+	barred, legalShare := policy.OutOfScope, 1.0
+	for _, label := range q.Excluded {
+		if legalShare -= p[label]; barred < 0 || p[label] > p[barred] {
+			barred = label
+		}
+	}
+	if barred >= 0 && (len(ranking) == 0 || p[barred] > outweighed*p[ranking[0]]) && (scores.None == nil || p[barred] > p[len(p)-1]) {
+		j.doubt, legalShare = g.Barred(g.Schema.Labels[barred].Name, q.Context), 1
+	}
+	j.candidates = make([]Candidate, len(ranking))
+	for i, label := range ranking {
+		j.candidates[i] = Candidate{g.Schema.Labels[label].Name, rounded(min(p[label]/legalShare, 1))}
+	}
+	if len(ranking) > 0 {
+		j.confidence = j.candidates[0].Confidence
+		j.slots, j.flaw = g.Fill(ranking[0], scores.Slots)
+	}
+
+	switch {
+	case scores.None == nil && known < m.Floor:
+		j.doubt = &definition.Violation{Cause: definition.Unfamiliar, Reason: fmt.Sprintf("only %.0f%% of the text resembles the examples", 100*known)}
+	case j.doubt != nil:
+	case len(ranking) == 0 || scores.None != nil && *scores.None >= scores.Labels[ranking[0]]:
+		j.doubt = &definition.Violation{Cause: definition.OutOfScope, Reason: "no label fits"}
+	case len(ranking) > 1 && (j.confidence-j.candidates[1].Confidence < g.Confidence.MinMargin || scores.Labels[ranking[0]] == scores.Labels[ranking[1]]):
+		j.doubt = &definition.Violation{Cause: definition.NearTie, Reason: j.candidates[0].Label + " and " + j.candidates[1].Label + " are too close"}
+		if j.confidence+j.candidates[1].Confidence < 0.5 {
+			j.doubt = &definition.Violation{Cause: definition.LowConfidence, Reason: "no label stands out"}
+		}
+	}
+	return j
+}
+
+// refusal returns why a stage abstains, or nil if it accepts.
+func (g *Gate) refusal(s *stage, j judgement) *definition.Violation {
+	switch c := s.trained.Certificate; {
+	case j.doubt != nil:
+		return j.doubt
+	case c != nil && !c.Certified && g.Confidence.TargetError > 0:
+		return &definition.Violation{Cause: definition.Uncertified, Reason: "no threshold could be certified for the target error"}
+	case j.confidence < s.threshold:
+		return &definition.Violation{Cause: definition.LowConfidence, Reason: fmt.Sprintf("confidence %.4g is under the threshold of %.4g", j.confidence, s.threshold)}
+	}
+	return j.flaw
+}
+
+// withNone returns the labels' scores, followed by that of "none" if there is one.
+func withNone(scores policy.Scores) []float32 {
+	if scores.None == nil {
+		return scores.Labels
+	}
+	return append(slices.Clip(scores.Labels), *scores.None)
+}
+
+// rank returns the best legal labels, the first as policy.Query.Best chooses it.
+func rank(q policy.Query, scores []float32) []int {
+	best := make([]int, 0, maxCandidates+1)
+	for label, score := range scores {
+		i := len(best)
+		for i > 0 && score > scores[best[i-1]] {
+			i--
+		}
+		if i < maxCandidates && q.Allows(label) {
+			best = slices.Insert(best, i, label)
+			best = best[:min(len(best), maxCandidates)]
+		}
+	}
+	return best
+}
+
+// known returns the share of an input's text that the vocabulary has. Where
+// fields carry the decision, the text may be anything or nothing.
+func known(v calibrate.Vocabulary, in policy.Input) float64 {
+	if len(v) == 0 || in.Text == "" {
+		return 1
+	}
+	return v.Known(in.Text)
+}
+
+// rounded keeps six places: enough to rank by, and the same on every machine.
+func rounded(x float64) float64 { return math.Round(x*1e6) / 1e6 }
+
+func boundedEvidence(evidence []policy.Evidence) []policy.Evidence {
+	bounded := make([]policy.Evidence, min(len(evidence), maxEvidence))
+	for i := range bounded {
+		bounded[i] = policy.Evidence{Text: text.Clip(evidence[i].Text, 100), Weight: float32(math.Round(float64(evidence[i].Weight)*1e3) / 1e3)}
+	}
+	return bounded
+}

@@ -1,0 +1,230 @@
+package gate
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/tenon/tenon/host/internal/gate/calibrate"
+	"github.com/tenon/tenon/host/internal/gate/dataset"
+	"github.com/tenon/tenon/host/internal/gate/definition"
+	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk/policy"
+)
+
+const (
+	folds = 5
+	// enoughHeldOut rows fix a temperature and a threshold well; smaller sets
+	// take turns over more folds.
+	enoughHeldOut = 1000
+	// maxModelCalls bounds the rows on which a policy that calls a language
+	// model is calibrated.
+	maxModelCalls = 200
+)
+
+// A Training is what a gate learns from. The rows must pass CheckRows.
+type Training struct {
+	Rows []dataset.Row
+	// Val is held-out rows. If there are none, some are split off Rows.
+	Val  []dataset.Row
+	Seed uint64
+	// Progress, if set, gets the share of the work that is done.
+	Progress func(done float64)
+}
+
+// A Summary says what training did.
+type Summary struct {
+	Rows     int            `json:"rows"`
+	Stages   []StageSummary `json:"stages"`
+	Warnings []string       `json:"warnings"`
+}
+
+// A StageSummary is one policy's figures on held-out rows.
+type StageSummary struct {
+	Target  string `json:"target,omitempty"`
+	Policy  string `json:"policy"`
+	Format  string `json:"format"`
+	HeldOut int    `json:"held_out"`
+	// Accuracy is that of the best label, and Coverage the share accepted, on in-scope rows.
+	Accuracy    float64                `json:"accuracy"`
+	Coverage    float64                `json:"coverage"`
+	Temperature float64                `json:"temperature"`
+	Threshold   float64                `json:"threshold"`
+	Certificate *calibrate.Certificate `json:"certificate"`
+}
+
+// Train trains and calibrates every stage, and returns the gate ready to decide.
+func Train(ctx context.Context, def *definition.Definition, resolve Resolver, t Training) (_ *Gate, _ Summary, err error) {
+	g, err := resolveStages(ctx, def, resolve)
+	if err != nil {
+		return nil, Summary{}, err
+	}
+	defer func() {
+		if err != nil {
+			g.Close()
+		}
+	}()
+	r := &trainer{Gate: g, Training: t}
+	r.divide()
+	g.Examples, g.vocabulary, g.seen = countLabels(r.Rows), vocabularyOf(r.Rows), filterOf(r.Rows)
+	summary := Summary{Rows: len(r.Rows), Warnings: append([]string{}, r.thinLabels()...)}
+	for _, s := range g.stages {
+		r.steps += 1 + len(r.foldsFor(s))
+	}
+	reaching := make([][]dataset.Row, len(g.stages))
+	reaching[0] = r.proof
+	for n, s := range g.stages {
+		held, err := r.fit(ctx, s)
+		if err == nil && def.Confidence.TargetError > 0 {
+			err = g.certify(ctx, n, reaching)
+		}
+		if err != nil {
+			return nil, Summary{}, err
+		}
+		summary.Stages = append(summary.Stages, g.summarise(s, held))
+		if c := s.trained.Certificate; c != nil && !c.Certified {
+			summary.Warnings = append(summary.Warnings, fmt.Sprintf("%s is not certified, and will abstain on everything: %s", s.name, c.Shortfall()))
+		} else if len(s.trained.Confidences) == 0 {
+			summary.Warnings = append(summary.Warnings, "there are too few rows to calibrate "+s.name+" on, so its confidence is a guess; add examples")
+		}
+	}
+	return g, summary, nil
+}
+
+// Model returns what to store of a trained gate.
+func (g *Gate) Model() *Model {
+	m := &Model{Schema: g.Schema, Examples: g.Examples, VocabularySize: len(g.vocabulary), vocabulary: g.vocabulary, SeenSize: len(g.seen), seen: g.seen}
+	for _, s := range g.stages {
+		m.Stages = append(m.Stages, s.trained)
+	}
+	return m
+}
+
+type trainer struct {
+	*Gate
+	Training
+	// proof is the rows kept for certifying.
+	proof       []dataset.Row
+	step, steps int
+}
+
+// divide sets aside the rows for a certificate, which must be used for nothing
+// else. They are drawn at random, as the test assumes.
+func (r *trainer) divide() {
+	if r.Confidence.TargetError == 0 {
+		return
+	}
+	from, share := &r.Val, 2.0/3
+	if len(r.Val) == 0 {
+		from, share = &r.Rows, 0.25
+	}
+	rows := shuffled(*from, r.Seed)
+	n := int(share * float64(len(rows)))
+	r.proof, *from = rows[:n], rows[n:]
+}
+
+func shuffled(rows []dataset.Row, seed uint64) []dataset.Row {
+	rows = slices.Clone(rows)
+	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(rows), func(a, b int) { rows[a], rows[b] = rows[b], rows[a] })
+	return rows
+}
+
+// foldsFor lists the folds that are held out in turn when there is no Val.
+func (r *trainer) foldsFor(s *stage) []int {
+	wanted := enoughHeldOut
+	if s.callsModel() {
+		wanted = maxModelCalls
+	}
+	var list []int
+	for fold := 0; len(r.Val) == 0 && fold < folds && fold*len(r.Rows)/folds < wanted; fold++ {
+		list = append(list, fold)
+	}
+	return list
+}
+
+// fit trains a stage on all the rows, and calibrates it on scores that models
+// gave to rows which they had not seen.
+func (r *trainer) fit(ctx context.Context, s *stage) (held []heldOut, err error) {
+	weights, err := r.train(ctx, s, r.Rows)
+	if err != nil {
+		return nil, err
+	}
+	var dealt []int
+	for _, fold := range r.foldsFor(s) {
+		if dealt == nil {
+			dealt = Folds(r.Rows, folds, r.Seed)
+		}
+		more, err := r.tryFold(ctx, s, dealt, fold, len(held))
+		if err != nil {
+			return nil, err
+		}
+		held = append(held, more...)
+	}
+	m := s.plugin.Manifest()
+	trained := StageModel{Stage: s.Name, Policy: m.Name(), Version: m.Version, Format: weights.Format, Size: len(weights.Data), data: weights.Data}
+	r.use(s, trained)
+	if len(r.Val) > 0 {
+		if held, err = r.holdOut(ctx, s, s.handle, r.affordable(s, r.Val, 0), r.vocabulary); err != nil {
+			return nil, err
+		}
+	}
+	r.calibrate(&trained, held)
+	r.use(s, trained)
+	return held, nil
+}
+
+func (r *trainer) tryFold(ctx context.Context, s *stage, dealt []int, fold, spent int) ([]heldOut, error) {
+	rest, rows := Split(r.Rows, dealt, fold)
+	// A label whose every example is held out says nothing of the final model.
+	learnt := countLabels(rest)
+	rows = slices.DeleteFunc(rows, func(row dataset.Row) bool { return row.Label != "" && learnt[row.Label] == 0 })
+	if delete(learnt, ""); len(rows) == 0 || len(learnt) == 0 {
+		r.step++
+		return nil, nil
+	}
+	weights, err := r.train(ctx, s, rest)
+	if err != nil {
+		return nil, err
+	}
+	model := policy.NewHandle(policy.Stored{Weights: weights, Schema: r.Schema, Options: s.options})
+	defer s.plugin.Unload(model)
+	return r.holdOut(ctx, s, model, r.affordable(s, rows, spent), vocabularyOf(rest))
+}
+
+func (r *trainer) affordable(s *stage, rows []dataset.Row, spent int) []dataset.Row {
+	if left := max(maxModelCalls-spent, 0); s.callsModel() && len(rows) > left {
+		return shuffled(rows, r.Seed)[:left]
+	}
+	return rows
+}
+
+func (r *trainer) train(ctx context.Context, s *stage, rows []dataset.Row) (policy.Weights, error) {
+	step := r.step
+	r.step++
+	weights, err := s.plugin.Train(ctx, policy.Training{
+		Schema: r.Schema, Examples: r.examples(rows), Seed: r.Seed, Options: s.options,
+		Progress: func(done float64) {
+			if r.Progress != nil {
+				r.Progress((float64(step) + done) / float64(r.steps))
+			}
+		},
+	})
+	if err != nil {
+		return weights, err
+	}
+	ok, err := s.plugin.Reads(ctx, weights.Format)
+	if err == nil && !ok {
+		err = fault.Externalf("%s wrote a model of format %q, which it does not declare", s.name, text.Clip(weights.Format, 60))
+	}
+	return weights, err
+}
+
+func (r *trainer) thinLabels() (warnings []string) {
+	missing := slices.DeleteFunc(r.LabelNames(), func(label string) bool { return r.Examples[label] > 0 })
+	if len(missing) > 0 {
+		warnings = append(warnings, fmt.Sprintf("there are no examples of %s: %s", text.Count(len(missing), "label"), text.Clip(fmt.Sprintf("%q", missing), 200)))
+	}
+	return warnings
+}

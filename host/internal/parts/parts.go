@@ -1,0 +1,19 @@
+// Package parts lets the commands reach inside a host, so that what only they
+// need is not exported for ever.
+package parts
+
+import (
+	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/gate"
+)
+
+// Parts is the engines of one host.
+type Parts struct {
+	Catalog  *catalog.Catalog
+	Chat     *chat.Engine
+	Policies gate.Resolver
+}
+
+// Of returns the parts of a *host.Host. Package host sets it.
+var Of func(host any) Parts
