@@ -52,6 +52,9 @@ func NewHandle(s Stored) Handle {
 	}}
 }
 
+// Digest returns the name that a plugin keeps the model under.
+func (h Handle) Digest() string { return h.load.GetDigest() }
+
 // An Answer is the scores for one query, or why there are none.
 type Answer struct {
 	Scores
