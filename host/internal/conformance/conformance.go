@@ -18,6 +18,7 @@ import (
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval"
 	"github.com/tenon/tenon/sdk/llm"
+	"github.com/tenon/tenon/sdk/policy"
 )
 
 // DefaultTimeout bounds each wait for a plugin.
@@ -29,8 +30,9 @@ const DefaultTimeout = 10 * time.Second
 // folder, grants and input, default settings, and fake host services in its
 // kernel configuration. Whatever it starts should end with ctx.
 var kinds = map[string]func(ctx context.Context, s *subject) (kit, error){
-	eval.Kind: prepareEval,
-	llm.Kind:  prepareLLM,
+	eval.Kind:   prepareEval,
+	llm.Kind:    prepareLLM,
+	policy.Kind: preparePolicy,
 }
 
 // Options configures Run.

@@ -43,7 +43,7 @@ func TestBundledPluginsPassConfined(t *testing.T) {
 		}
 		for _, plugin := range report.Plugins {
 			for _, c := range plugin.Cases {
-				excused := c.Name == "determinism" || c.Message == "it lists every web ability" ||
+				excused := c.Name == "determinism" || c.Message == "it lists every web ability" || c.Message == "it needs training" ||
 					strings.HasPrefix(plugin.Plugin, "llm/command@") && c.Message == "it answers without an HTTP request"
 				if c.Status != conformance.Pass && !excused {
 					t.Errorf("%s: %+v", plugin.Plugin, c)
@@ -93,6 +93,25 @@ func TestBrokenPluginsFailForTheirOwnReason(t *testing.T) {
 		{id: "short-answer", failing: "broken replies", says: "it reported a success"},
 		{id: "ignores-web", failing: "web access", says: "does not list web-search"},
 		{id: "stays-connected", failing: "cancellation", says: "still open"},
+		{id: "sound-policy"},
+		{id: "formatless", failing: "formats", says: "declares no model format"},
+		{id: "no-weights", failing: "training", says: "training ended without a model"},
+		{id: "other-format", failing: "training", says: `the format "draft", which it does not declare`},
+		{id: "remembers", failing: "loading", says: "keep all that a model needs in its data"},
+		{id: "short-scores", failing: "scores", says: "2 scores for 3 labels"},
+		{id: "infinite", failing: "scores", says: "not a finite number"},
+		{id: "invents-slots", failing: "slots", says: `the slot "mood"`},
+		{id: "needs-every-label", failing: "few examples", says: "a label with no examples"},
+		{id: "needs-training", failing: "untrained", says: "nothing was learned"},
+		{id: "divides-by-zero", failing: "odd inputs", says: "on empty text"},
+		{id: "drops-excluded", failing: "excluded labels", says: "score excluded labels too"},
+		{id: "fails-unloaded", failing: "not loaded", says: "answer not_loaded"},
+		{id: "one-model", failing: "two models", says: "keep each model under its digest"},
+		{id: "trusts-data", failing: "damaged model", says: "index out of range"},
+		{id: "small-models", failing: "large message", says: "message limit to 64 MiB"},
+		{id: "forgets-cancelled", failing: "cancellation", says: "a cancelled item must still be answered"},
+		{id: "shares-scores", failing: "concurrency", says: "share no state"},
+		{id: "unseeded", failing: "determinism", says: "gave different models"},
 	}
 	for _, test := range tests {
 		t.Run(test.id, func(t *testing.T) {

@@ -29,7 +29,7 @@ func prepareEval(_ context.Context, s *subject) (kit, error) {
 	s.plugin.Input = fixture.input
 	e := evalSuite{s, fixture}
 	good := e.judges("answer each item as it arrives, with a result or a skip (--set gives a provider options, and --timeout more time)", fixture.good)
-	return kit{service: &evalv1.EvalService_ServiceDesc, work: good, cases: []testCase{
+	return kit{service: &evalv1.EvalService_ServiceDesc, work: good, cases: slices.Concat([]testCase{
 		{name: "good skill", vital: true, check: s.launched(good)},
 		{name: "bad skills", check: s.launched(e.judges(faultIsAResult, fixture.bad...))},
 		{name: "empty skill", check: s.launched(e.judges(faultIsAResult, fixture.empty))},
@@ -38,12 +38,10 @@ func prepareEval(_ context.Context, s *subject) (kit, error) {
 		{name: "non-ASCII input", check: s.launched(e.judges("treat paths as bytes and text as UTF-8, whatever the locale", fixture.foreign...))},
 		{name: "large skill", check: s.launched(e.judges("keep time, memory and the number of findings bounded", fixture.large))},
 		{name: "large message", check: s.launched(e.checkLargeMessage)},
-		{name: "batches", check: s.launched(e.checkBatches)},
-		{name: "cancellation", check: s.launched(e.checkCancellation)},
-		{name: "timeout", check: s.launched(e.checkTimeout)},
+	}, streamSuite{subject: s, dial: e.dial}.cases(), []testCase{
 		{name: "concurrency", check: s.launched(e.checkConcurrency)},
 		{name: "determinism", check: e.checkDeterminism},
-	}}, nil
+	})}, nil
 }
 
 const faultIsAResult = "a skill's fault is a result that has not passed, or a skip with a reason"

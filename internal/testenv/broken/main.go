@@ -23,6 +23,7 @@ import (
 	evalv1 "github.com/tenon/tenon/proto/tenon/eval/v1"
 	llmv1 "github.com/tenon/tenon/proto/tenon/llm/v1"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
+	policyv1 "github.com/tenon/tenon/proto/tenon/policy/v1"
 )
 
 var ids = []string{
@@ -38,6 +39,9 @@ func manifest(id string) string {
 	if slices.Contains(vendorIDs, id) {
 		return fmt.Sprintf(`{"kind": "llm", "id": %q, "version": "1.0.0", "description": "For tests",
 			"permissions": {"env": ["BROKEN_API_KEY", "BROKEN_BASE_URL"]}}`, id)
+	}
+	if slices.Contains(policyIDs, id) {
+		return fmt.Sprintf(`{"kind": "policy", "id": %q, "version": "1.0.0", "description": "For tests", "deterministic": true}`, id)
 	}
 	more := `"permissions": {"input": true}`
 	switch id {
@@ -57,7 +61,7 @@ func manifest(id string) string {
 func main() {
 	if slices.Contains(os.Args, "describe") {
 		var manifests []string
-		for _, id := range slices.Concat(ids, vendorIDs) {
+		for _, id := range slices.Concat(ids, vendorIDs, policyIDs) {
 			manifests = append(manifests, manifest(id))
 		}
 		fmt.Printf("[%s]\n", strings.Join(manifests, ","))
@@ -93,13 +97,14 @@ func newServer() *grpc.Server {
 			return handle(ctx, request)
 		}),
 	}
-	if fault != "small-messages" {
+	if fault != "small-messages" && fault != "small-models" {
 		options = append(options, grpc.MaxRecvMsgSize(64<<20))
 	}
 	server := grpc.NewServer(options...)
 	pluginv1.RegisterPluginServiceServer(server, identity{})
 	evalv1.RegisterEvalServiceServer(server, provider{})
 	llmv1.RegisterLLMServiceServer(server, vendor{})
+	policyv1.RegisterPolicyServiceServer(server, &scorer{})
 	return server
 }
 
@@ -119,5 +124,9 @@ func (identity) Describe(context.Context, *pluginv1.DescribeRequest) (*pluginv1.
 	if fault == "impostor" {
 		described = strings.Replace(described, "For tests", "Something else", 1)
 	}
-	return &pluginv1.DescribeResponse{ManifestJson: described}, nil
+	response := &pluginv1.DescribeResponse{ManifestJson: described}
+	if slices.Contains(policyIDs, fault) && fault != "formatless" {
+		response.Abilities = []string{"format:lengths", "format:untrained"}
+	}
+	return response, nil
 }
