@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 )
 
@@ -27,4 +28,10 @@ func List(dir string) ([]Entry, error) {
 		entries[i] = Entry{entry.Name(), entry.Type()}
 	}
 	return entries, err
+}
+
+// Join puts a name, with forward slashes, below dir. Unlike filepath.Join it
+// does not clean the result, which is wasted on names that come from List.
+func Join(dir, name string) string {
+	return dir + string(filepath.Separator) + filepath.FromSlash(name)
 }

@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io/fs"
+	"math"
 	"syscall"
+
+	"github.com/tenon/tenon/internal/rawfile"
 )
 
 // The layout of Linux's struct dirent64.
 const (
+	nextOffset   = 8
 	lengthOffset = 16
 	typeOffset   = 18
 	nameOffset   = 19
@@ -17,20 +21,24 @@ const (
 // listDirectly does without an os.File, which is a third of the cost for a
 // small folder. It leaves errors and anything unusual to package os.
 func listDirectly(dir string) (entries []Entry, ok bool) {
-	fd, err := syscall.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+	fd, err := rawfile.Open(dir, syscall.O_RDONLY|syscall.O_DIRECTORY|syscall.O_CLOEXEC)
 	if err != nil {
 		return nil, false
 	}
-	defer syscall.Close(fd)
+	defer rawfile.Close(fd)
 	var buffer [2048]byte
-	for {
-		n, err := syscall.Getdents(fd, buffer[:])
-		if n <= 0 {
-			return entries, err == nil
+	found := make([]Entry, 0, 16) // on the stack
+	for more := true; more; {
+		n, err := rawfile.ReadDirent(fd, buffer[:])
+		if err != nil {
+			return nil, false
 		}
+		more = n > 0
 		for rest := buffer[:n]; len(rest) > 0; {
 			record := rest[:binary.NativeEndian.Uint16(rest[lengthOffset:])]
 			rest = rest[len(record):]
+			// The highest position means the end, which on ext4 spares a call to learn it.
+			more = binary.NativeEndian.Uint64(record[nextOffset:]) != math.MaxInt64
 			name, _, _ := bytes.Cut(record[nameOffset:], []byte{0})
 			if string(name) == "." || string(name) == ".." {
 				continue
@@ -45,7 +53,8 @@ func listDirectly(dir string) (entries []Entry, ok bool) {
 			default:
 				return nil, false
 			}
-			entries = append(entries, entry)
+			found = append(found, entry)
 		}
 	}
+	return append(entries, found...), true
 }

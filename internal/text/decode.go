@@ -39,7 +39,7 @@ var (
 // It accepts UTF-8 and UTF-16; anything else is a *NotTextError, because
 // guessing a legacy code page would change text in silence.
 func Decode(data []byte) (string, Format, error) {
-	return decodeOwned(bytes.Clone(data))
+	return DecodeInPlace(bytes.Clone(data))
 }
 
 // ReadText is ReadFile and Decode in one, without a copy between them.
@@ -48,11 +48,12 @@ func ReadText(path string, limit int64) (string, Format, error) {
 	if err != nil {
 		return "", Format{}, err
 	}
-	return decodeOwned(data)
+	return DecodeInPlace(data)
 }
 
-// decodeOwned may return a string backed by data, which nobody may change again.
-func decodeOwned(data []byte) (string, Format, error) {
+// DecodeInPlace is Decode without the copy. The text may be backed by data, which
+// must not change while the text or any part of it is in use.
+func DecodeInPlace(data []byte) (string, Format, error) {
 	var (
 		s   string
 		f   Format
@@ -79,7 +80,7 @@ func decodeOwned(data []byte) (string, Format, error) {
 	if i := strings.IndexByte(s, 0); i >= 0 {
 		return "", f, notText(s[:i], "a NUL byte")
 	}
-	if !validUTF8(s) {
+	if !validUTF8(unsafe.Slice(unsafe.StringData(s), len(s))) {
 		i := firstInvalid(s)
 		return "", f, notText(s[:i], fmt.Sprintf("byte 0x%02X is not UTF-8", s[i]))
 	}
@@ -144,36 +145,6 @@ func decodeUTF16(data []byte, order binary.ByteOrder) (string, error) {
 		return "", notText(string(out), "UTF-16 that ends inside a character")
 	}
 	return string(out), nil
-}
-
-// validUTF8 is utf8.ValidString for text that is nearly all ASCII, which it
-// passes over 32 bytes at a time however often something else comes between.
-func validUTF8(s string) bool {
-	const highBits = 0x8080808080808080
-	b := unsafe.Slice(unsafe.StringData(s), len(s))
-	word := func(b []byte) uint64 { return binary.NativeEndian.Uint64(b) }
-	for len(b) >= 32 {
-		end := 32
-		if (word(b)|word(b[8:])|word(b[16:])|word(b[24:]))&highBits != 0 {
-			for end < len(b) && !utf8.RuneStart(b[end]) {
-				end++
-			}
-			if !utf8.Valid(b[:end]) {
-				return false
-			}
-		}
-		b = b[end:]
-	}
-	return utf8.Valid(b)
-}
-
-func firstInvalid(s string) int {
-	for i, r := range s {
-		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
-			return i
-		}
-	}
-	return len(s)
 }
 
 func notText(before, reason string) error {

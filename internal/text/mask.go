@@ -17,16 +17,27 @@ var tokenMarks = []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "glpat-", "npm
 // a report. It is a last line of defence, and finds less than eval/safety does.
 func MaskTokens(s string) string {
 	var masked strings.Builder
-	copied, start := 0, 0
-	for i := 0; i <= len(s); i++ {
-		if i < len(s) && (s[i]|0x20-'a' < 26 || s[i]-'0' < 10) {
+	copied := 0
+	inRun := func(c byte) bool { return c|0x20-'a' < 26 || c-'0' < 10 }
+	for start := 0; start+minTokenLength <= len(s); {
+		// Looking back from where a run would have to reach skips most bytes.
+		end := start + minTokenLength
+		first := end
+		for first > start && inRun(s[first-1]) {
+			first--
+		}
+		if first > start {
+			start = first
 			continue
 		}
-		if i-start >= minTokenLength && looksRandom(s[:start], s[start:i]) {
-			masked.WriteString(s[copied:start+keptOfToken] + "****")
-			copied = i
+		for end < len(s) && inRun(s[end]) {
+			end++
 		}
-		start = i + 1
+		if looksRandom(s[:start], s[start:end]) {
+			masked.WriteString(s[copied:start+keptOfToken] + "****")
+			copied = end
+		}
+		start = end + 1
 	}
 	if copied == 0 {
 		return s

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"syscall"
+
+	"github.com/tenon/tenon/internal/rawfile"
 )
 
 // A handle is a bare descriptor. Making an os.File of it costs as much as
@@ -23,14 +25,14 @@ func uninterrupted[T any](call func() (T, error)) (T, error) {
 func open(path string) (handle, error) {
 	// Without O_NONBLOCK, opening a FIFO waits for a writer.
 	fd, err := uninterrupted(func() (int, error) {
-		return syscall.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC|syscall.O_NOCTTY, 0)
+		return rawfile.Open(path, syscall.O_RDONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC|syscall.O_NOCTTY)
 	})
 	return handle(fd), err
 }
 
 func (h handle) stat() (mode fs.FileMode, size int64, err error) {
 	var info syscall.Stat_t
-	err = syscall.Fstat(int(h), &info)
+	err = rawfile.Fstat(int(h), &info)
 	switch info.Mode & syscall.S_IFMT {
 	case syscall.S_IFREG:
 	case syscall.S_IFDIR:
@@ -45,8 +47,8 @@ func (h handle) stat() (mode fs.FileMode, size int64, err error) {
 
 // readAt returns 0 at the end of the file.
 func (h handle) readAt(p []byte, offset int64) (int, error) {
-	n, err := uninterrupted(func() (int, error) { return syscall.Pread(int(h), p, offset) })
+	n, err := uninterrupted(func() (int, error) { return rawfile.Pread(int(h), p, offset) })
 	return max(n, 0), err
 }
 
-func (h handle) close() { _ = syscall.Close(int(h)) }
+func (h handle) close() { rawfile.Close(int(h)) }

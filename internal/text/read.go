@@ -15,7 +15,10 @@ var (
 
 // ReadFile returns the bytes of a regular file of at most limit bytes.
 // It never blocks on a FIFO or a device. Errors are *fs.PathError.
-func ReadFile(path string, limit int64) ([]byte, error) {
+func ReadFile(path string, limit int64) ([]byte, error) { return ReadFileInto(nil, path, limit) }
+
+// ReadFileInto is ReadFile that overwrites buffer, if its capacity is enough.
+func ReadFileInto(buffer []byte, path string, limit int64) ([]byte, error) {
 	f, err := open(path)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
@@ -31,9 +34,12 @@ func ReadFile(path string, limit int64) ([]byte, error) {
 	case size > limit:
 		return nil, refuse(fmt.Errorf("%w: %s, and the limit is %s", ErrTooLarge, Size(size), Size(limit)))
 	}
-	data := make([]byte, 0, size)
-	for len(data) < cap(data) {
-		n, err := f.readAt(data[len(data):cap(data)], int64(len(data)))
+	data := buffer[:0]
+	if data == nil || int64(cap(data)) < size {
+		data = make([]byte, 0, size)
+	}
+	for int64(len(data)) < size {
+		n, err := f.readAt(data[len(data):size], int64(len(data)))
 		if err != nil {
 			return nil, refuse(err)
 		}
