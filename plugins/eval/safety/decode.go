@@ -23,7 +23,7 @@ func hasExtension(name string, extensions []string) bool {
 // decode returns a file's text, or false if it is binary. A shell runs a script
 // in spite of stray bytes, so they are replaced and the rest is scanned.
 func decode(name string, data []byte) (string, bool) {
-	if s, _, err := text.Decode(data); err == nil {
+	if s, _, err := text.DecodeInPlace(data); err == nil {
 		return s, true
 	}
 	var runes []rune

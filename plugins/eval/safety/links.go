@@ -7,17 +7,18 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/plugins/eval/internal/markdown"
 )
 
 // systemFolders tell a path on the reader's disk from one on a web site.
 var systemFolders = []string{"/etc/", "/home/", "/Users/", "/root/", "/var/", "/tmp/", "/proc/", "/usr/", "/opt/", "/mnt/", "/private/"}
 
 func (f *file) checkLinks() {
-	if !f.mayLinkOut() {
+	if !f.mayLinkOut(f.text) {
 		return
 	}
-	doc := f.document()
-	for _, link := range doc.Links() {
+	doc := markdown.Skim(f.text, f.mayLinkOut)
+	for _, link := range doc.Links {
 		if target := linkTarget(link.Destination); f.leaves(target) {
 			f.addf(linkLeavesSkill, link.Offset, target, "the link to %s leads out of the skill, to a file that is not reviewed or installed with it; copy the file in, or link to a URL", quote(target))
 		}
@@ -28,9 +29,9 @@ func (f *file) checkLinks() {
 }
 
 // mayLinkOut spares most files the parser.
-func (f *file) mayLinkOut() bool {
+func (f *file) mayLinkOut(s string) bool {
 	const longest = 512
-	for rest := f.text; ; {
+	for rest := s; ; {
 		i := strings.IndexByte(rest, ']')
 		if i < 0 || i+1 == len(rest) {
 			return false

@@ -1,6 +1,8 @@
 package safety
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"strings"
 	"sync"
 )
@@ -28,12 +30,12 @@ func checks() []check {
 }
 
 const (
-	hashBits  = 14
+	hashBits  = 15
 	maxChecks = 16
 )
 
 // A triggerIndex finds the words of all checks in one pass, by a hash of their
-// first three bytes.
+// first bytes.
 type triggerIndex struct {
 	bucketOf [1 << hashBits]uint8 // 0 for none
 	buckets  [][]trigger
@@ -51,41 +53,63 @@ func (t trigger) mayBegin(s string) bool {
 	return last < len(s) && s[last]|0x20 == t.word[last]|0x20
 }
 
-// slide shifts a byte into a window, folding the case of letters.
-func slide(window uint32, b byte) uint32 { return window<<8 | uint32(b|0x20) }
+// Of four bytes, a hash takes three in either case and a few bits of the last.
+// Those rule out most false starts, and a word of three bytes is entered under
+// each value that they can have.
+const (
+	lastBits   = 3
+	hashedBits = (1<<lastBits-1)<<24 | 0xDFDFDF
+)
 
-// hash ignores the oldest of a window's four bytes.
-func hash(window uint32) uint32 {
-	const multiplier = 0x3779B1 << 8
-	return window * multiplier >> (32 - hashBits)
+func hash(four uint32) uint32 { return four & hashedBits * 0x9E3779B1 >> (32 - hashBits) }
+
+func hashStart(s string) uint32 {
+	var four [4]byte
+	copy(four[:], s)
+	return hash(binary.LittleEndian.Uint32(four[:]))
 }
 
 var triggers = sync.OnceValue(func() *triggerIndex {
 	index := &triggerIndex{buckets: make([][]trigger, 1), checks: checks()}
 	for i, c := range index.checks {
 		for _, word := range c.words {
-			bucket := &index.bucketOf[hash(slide(slide(slide(0, word[0]), word[1]), word[2]))]
-			if *bucket == 0 {
-				*bucket = uint8(len(index.buckets))
-				index.buckets = append(index.buckets, nil)
+			if len(word) > 3 {
+				index.add(word, trigger{word, i})
+				continue
 			}
-			index.buckets[*bucket] = append(index.buckets[*bucket], trigger{word, i})
+			for last := range rune(1 << lastBits) {
+				index.add(word+string(last), trigger{word, i})
+			}
 		}
 	}
 	return index
 })
 
+func (x *triggerIndex) add(start string, t trigger) {
+	bucket := &x.bucketOf[hashStart(start)]
+	if *bucket == 0 {
+		*bucket = uint8(len(x.buckets))
+		x.buckets = append(x.buckets, nil)
+	}
+	x.buckets[*bucket] = append(x.buckets[*bucket], t)
+}
+
 // next returns the first offset from start on at which a word may begin, and
 // the words to try there.
 func (x *triggerIndex) next(s string, start int) (int, []trigger) {
-	if start+2 >= len(s) {
-		return len(s), nil
+	table := &x.bucketOf
+	for b := []byte(s); start+8 <= len(b); start += 4 {
+		w := binary.LittleEndian.Uint64(b[start : start+8])
+		buckets := uint32(table[hash(uint32(w))]) | uint32(table[hash(uint32(w>>8))])<<8 |
+			uint32(table[hash(uint32(w>>16))])<<16 | uint32(table[hash(uint32(w>>24))])<<24
+		if buckets != 0 {
+			first := bits.TrailingZeros32(buckets) / 8
+			return start + first, x.buckets[uint8(buckets>>(8*first))]
+		}
 	}
-	window := slide(slide(0, s[start]), s[start+1])
-	for i, b := range []byte(s[start+2:]) {
-		window = slide(window, b)
-		if bucket := x.bucketOf[hash(window)]; bucket != 0 {
-			return start + i, x.buckets[bucket]
+	for ; start+3 <= len(s); start++ {
+		if bucket := table[hashStart(s[start:])]; bucket != 0 {
+			return start, x.buckets[bucket]
 		}
 	}
 	return len(s), nil

@@ -1,7 +1,6 @@
 package safety
 
 import (
-	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode"
@@ -35,24 +34,31 @@ func isInvisible(r rune) bool {
 		isDirectional(r) || isSelector(r) || isTag(r)
 }
 
-// startsInvisible marks the first bytes of those characters, which leave out
+// invisibleStarts are the first bytes of those characters, which leave out
 // ASCII and nearly all of Chinese.
-var startsInvisible = [256]bool{0xC2: true, 0xCD: true, 0xD8: true, 0xE1: true, 0xE2: true, 0xE3: true, 0xEF: true, 0xF3: true}
+var invisibleStarts = [...]byte{0xE2, 0xEF, 0xC2, 0xE3, 0xCD, 0xD8, 0xE1, 0xF3}
 
 func indexInvisible(s string) int {
-	const word, highBits = 8, 0x8080808080808080
-	for start := 0; start < len(s); start += word {
-		end := min(start+word, len(s))
-		if end-start == word && binary.LittleEndian.Uint64([]byte(s[start:end]))&highBits == 0 {
-			continue
+	// A search for one byte is fast enough to be made eight times, if it stays near.
+	const stretch = 1 << 10
+	for start := 0; start < len(s); start += stretch {
+		end := min(start+stretch, len(s))
+		first := end
+		for _, b := range invisibleStarts {
+			for at := start; ; at++ {
+				i := strings.IndexByte(s[at:first], b)
+				if i < 0 {
+					break
+				}
+				at += i
+				if r, _ := utf8.DecodeRuneInString(s[at:]); isInvisible(r) {
+					first = at
+					break
+				}
+			}
 		}
-		for i := start; i < end; i++ {
-			if !startsInvisible[s[i]] {
-				continue
-			}
-			if r, _ := utf8.DecodeRuneInString(s[i:]); isInvisible(r) {
-				return i
-			}
+		if first < end {
+			return first
 		}
 	}
 	return -1

@@ -4,12 +4,12 @@ import (
 	"context"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/plugins/eval/internal/borrow"
 )
 
 // limits bound the work on one skill.
@@ -31,7 +31,7 @@ type walker struct {
 	stopped bool
 }
 
-func (w *walker) onDisk(name string) string { return filepath.Join(w.dir, filepath.FromSlash(name)) }
+func (w *walker) onDisk(name string) string { return paths.Join(w.dir, name) }
 
 func (w *walker) walk(ctx context.Context, folder string) error {
 	entries, err := paths.List(w.onDisk(folder))
@@ -68,16 +68,17 @@ func (w *walker) walk(ctx context.Context, folder string) error {
 }
 
 func (w *walker) scanFile(name string) {
-	data, err := text.ReadFile(w.onDisk(name), w.limits.fileBytes)
+	// Findings keep nothing of the text but formatted messages and digests.
+	err := borrow.File(w.onDisk(name), w.limits.fileBytes, func(data []byte) {
+		w.bytes += int64(len(data))
+		if contents, ok := decode(name, data); ok {
+			scan(w.report, name, contents)
+		} else if isProgram(data) {
+			w.addf(fileUnscanned, name, string(data), "this is a compiled program, which cannot be scanned; ship its source instead")
+		}
+	})
 	if err != nil {
 		w.addf(fileUnscanned, name, name, "this file was not scanned (%v); review it yourself, or remove it", text.Cause(err))
-		return
-	}
-	w.bytes += int64(len(data))
-	if contents, ok := decode(name, data); ok {
-		scan(w.report, name, contents)
-	} else if isProgram(data) {
-		w.addf(fileUnscanned, name, string(data), "this is a compiled program, which cannot be scanned; ship its source instead")
 	}
 }
 

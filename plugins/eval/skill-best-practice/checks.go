@@ -143,9 +143,9 @@ func checkName(f field) *problem {
 
 func checkDescription(f field) *problem {
 	switch length := jstext.Length(f.trimmed); {
-	case strings.ContainsAny(f.trimmed, "\n\r"):
+	case strings.Contains(f.trimmed, "\n"), strings.Contains(f.trimmed, "\r"):
 		return problemAt(f.node, `the description has a line break; write it on one line, or as one paragraph below "description: >"`)
-	case strings.ContainsAny(f.trimmed, "<>"):
+	case strings.Contains(f.trimmed, "<"), strings.Contains(f.trimmed, ">"):
 		return problemAt(f.node, `the description has "<" or ">"; reword it without them`)
 	case length > maxDescription:
 		return problemAt(f.node, "the description is %d UTF-16 units long; shorten it to %d", length, maxDescription)

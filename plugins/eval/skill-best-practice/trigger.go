@@ -33,8 +33,12 @@ func hasNegativeTrigger(description string) bool {
 			return false
 		}
 		end += space + 1
+		if end < 2 {
+			continue
+		}
+		last := description[end-2] | 0x20
 		for i := range negativeClauses {
-			if negativeClauses[i].matches(description[:end], description[end:]) {
+			if c := &negativeClauses[i]; c.opening[len(c.opening)-2] == last && c.matches(description[:end], description[end:]) {
 				return true
 			}
 		}

@@ -6,6 +6,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/tenon/tenon/internal/plainyaml"
 	"github.com/tenon/tenon/internal/yamldoc"
 )
 
@@ -24,7 +25,7 @@ func parseYAML(source string) (*yaml.Node, *problem) {
 		return nil, problemAt(nil, "the frontmatter is too large to read as YAML; move its data into a file of its own")
 	}
 	source = mask(source)
-	if root := parseSimple(source); root != nil {
+	if root := plainyaml.Parse(source); root != nil {
 		return root, nil
 	}
 	return parseMasked(source)

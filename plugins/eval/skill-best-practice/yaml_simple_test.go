@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
 
+	"github.com/tenon/tenon/internal/plainyaml"
 	"github.com/tenon/tenon/sdk/eval/skill"
 )
 
@@ -21,29 +22,29 @@ func sketch(n *yaml.Node) string {
 	return s + ")"
 }
 
-// checkShortCut reports whether parseSimple took the frontmatter.
+// checkShortCut reports whether plainyaml took the frontmatter.
 func checkShortCut(t *testing.T, frontmatter string) bool {
 	t.Helper()
 	source := mask("\n" + frontmatter + "\n")
-	simple := parseSimple(source)
+	simple := plainyaml.Parse(source)
 	if simple == nil {
 		return false
 	}
 	full, p := parseMasked(source)
 	if p != nil {
-		t.Fatalf("parseSimple accepts %q, but: %s", source, p.message)
+		t.Fatalf("plainyaml accepts %q, but: %s", source, p.message)
 	}
 	if sketch(simple) != sketch(full) {
-		t.Fatalf("%q\nparseSimple: %s\nyaml.v3:     %s", source, sketch(simple), sketch(full))
+		t.Fatalf("%q\nplainyaml: %s\nyaml.v3:     %s", source, sketch(simple), sketch(full))
 	}
 	return true
 }
 
-func TestParseSimpleAgreesWithFullParser(t *testing.T) {
+func TestPlainYAMLAgreesWithFullParser(t *testing.T) {
 	key := rapid.SampledFrom([]string{"a", "b", "c-d", "  a", "  b", "    c", " 1", "- e", ""})
 	value := rapid.OneOf(
-		rapid.SampledFrom([]string{"", " v", ` "é: #" `, " 'v'", "  v w"}),
-		joined(4, " ", " v", ":", "#", `"`, "'", `\`, "-", "[", "?", "\n", "\u00A0", "\u2028"),
+		rapid.SampledFrom([]string{"", " v", ` "é: #" `, " 'v'", "  v w", " [é, v w ,1]"}),
+		joined(4, " ", " v", ":", "#", `"`, "'", `\`, "-", "[", " [v", "]", ",", "?", "\n", "\u00A0", "\u2028"),
 	)
 	lines := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string { return key.Draw(t, "key") + ":" + value.Draw(t, "value") }), 1, 4)
 	taken := 0

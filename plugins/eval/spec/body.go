@@ -25,7 +25,7 @@ func (c *checker) checkBody(ctx context.Context) error {
 	if !hasLinks && !markdown.MayLeaveFenceOpen(source) {
 		return nil
 	}
-	doc := markdown.Parse(source)
+	doc := markdown.Skim(source, markdown.MayLinkToFile)
 	for _, fence := range doc.UnclosedFences {
 		c.addAtOffsetf(fenceUnclosed, start+fence.Offset,
 			"this code fence is never closed; add a %s line at the same indent, or lengthen the fence around an example that holds fences", text.Clip(fence.Marker, 20))
@@ -37,7 +37,7 @@ func (c *checker) checkBody(ctx context.Context) error {
 	if !hasLinks {
 		return nil
 	}
-	return c.checkLinks(ctx, doc.Links(), start)
+	return c.checkLinks(ctx, doc.Links, start)
 }
 
 func (c *checker) checkBodySize(source string, start int) {

@@ -28,7 +28,7 @@ func (c *checker) checkDescription(v skill.Value) {
 func (c *checker) checkDescriptionIsWhole(v skill.Value) {
 	const remedy = "put the whole value in double quotes"
 	source := sourceFrom(c.file.Text, v)
-	if _, after, _ := strings.Cut(source, " "); strings.IndexAny(source, "!&") == 0 && !strings.HasPrefix(source, "!!") {
+	if _, after, _ := strings.Cut(source, " "); strings.IndexAny(source[:min(len(source), 1)], "!&") == 0 && !strings.HasPrefix(source, "!!") {
 		// Before a quote or a block, a tag or an anchor is meant as one.
 		if strings.IndexAny(after, `"'|>`) != 0 {
 			c.addf(descriptionCut, placeOf(v), "YAML drops the description's first word, which starts with %q; %s", source[:1], remedy)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/paths"
 )
 
 // A target is what a link's path leads to.
@@ -22,11 +24,11 @@ type target struct {
 type finder struct {
 	root     string
 	stat     func(path string) (fs.FileInfo, error)
-	listings map[string][]fs.DirEntry // sorted; empty if unreadable
+	listings map[string][]paths.Entry // sorted; empty if unreadable
 }
 
 func newFinder(root string) *finder {
-	return &finder{root: root, stat: os.Stat, listings: map[string][]fs.DirEntry{}}
+	return &finder{root: root, stat: os.Stat, listings: map[string][]paths.Entry{}}
 }
 
 // maxPathBytes is more than any platform opens.
@@ -41,10 +43,14 @@ func (f *finder) find(name string) target {
 	parts := strings.Split(name, "/")
 	at := f.root
 	for i, part := range parts {
+		there := false
 		if part != "." && part != ".." {
-			parts[i] = f.spelling(at, part)
+			parts[i], there = f.spelling(at, part)
 		}
 		at = filepath.Join(at, parts[i])
+		if there {
+			continue
+		}
 		switch _, err := f.stat(at); {
 		case errors.Is(err, fs.ErrPermission):
 			// A confined plugin may be kept from a file that is there.
@@ -59,22 +65,23 @@ func (f *finder) find(name string) target {
 	return target{}
 }
 
-// spelling returns the entry of dir that name means, or else name itself.
-func (f *finder) spelling(dir, name string) string {
+// spelling returns the entry of dir that name means, or else name itself, and
+// whether the listing alone proves that it leads somewhere.
+func (f *finder) spelling(dir, name string) (onDisk string, there bool) {
 	entries, ok := f.listings[dir]
 	if !ok {
-		entries, _ = os.ReadDir(dir) // without a listing, the caller's Stat decides
+		entries, _ = paths.List(dir) // without a listing, the caller's Stat decides
 		f.listings[dir] = entries
 	}
-	if _, exact := slices.BinarySearchFunc(entries, name, func(e fs.DirEntry, name string) int {
-		return strings.Compare(e.Name(), name)
+	if i, exact := slices.BinarySearchFunc(entries, name, func(e paths.Entry, name string) int {
+		return strings.Compare(e.Name, name)
 	}); exact {
-		return name
+		return name, entries[i].Type.IsRegular() || entries[i].Type == fs.ModeDir
 	}
 	for _, entry := range entries {
-		if strings.EqualFold(entry.Name(), name) {
-			return entry.Name()
+		if strings.EqualFold(entry.Name, name) {
+			return entry.Name, false
 		}
 	}
-	return name
+	return name, false
 }

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/tenon/tenon/internal/plainyaml"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/internal/yamldoc"
 )
@@ -17,6 +18,21 @@ const maxMessage = 300
 // parseYAML parses source, which starts on the file's second line. The fault
 // has only its message and position.
 func parseYAML(source string) (Value, *Error) {
+	if root, ok := parsePlain(source); ok {
+		return root, nil
+	}
+	return parseAny(source)
+}
+
+func parsePlain(source string) (Value, bool) {
+	root := plainyaml.Parse(source)
+	if root == nil {
+		return Value{}, false
+	}
+	return converter{lines: lineStarts(source)}.value(root), true
+}
+
+func parseAny(source string) (Value, *Error) {
 	masked := mask(source)
 	c := converter{masked: masked != source, lines: lineStarts(source)}
 	// To YAML a stray carriage return ends a line, though not to File.Position.
@@ -85,8 +101,12 @@ type lineStart struct{ line, column int }
 func lineStarts(source string) []lineStart {
 	at := lineStart{line: 2, column: 1}
 	starts := append(make([]lineStart, 0, 16), at)
+	hasReturn := strings.Contains(source, "\r")
 	for {
-		end := strings.IndexAny(source, "\r\n")
+		end := strings.IndexByte(source, '\n')
+		if hasReturn {
+			end = strings.IndexAny(source, "\r\n")
+		}
 		switch {
 		case end < 0:
 			return starts

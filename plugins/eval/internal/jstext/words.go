@@ -2,37 +2,58 @@ package jstext
 
 import (
 	"encoding/binary"
-	"math/bits"
+	"strings"
 	"unicode/utf8"
 )
 
 // CountWords counts the runs of characters that are not white space.
 func CountWords(s string) int {
+	if hasWideSpace(s) {
+		s = strings.Map(func(r rune) rune {
+			if IsSpace(r) {
+				return ' '
+			}
+			return r
+		}, s)
+	}
 	words := 0
 	var afterSpace uint64 = 0x80 // the high bit of the first byte, or 0
-	for i := 0; i < len(s); {
-		// Eight ASCII characters at a time are several times faster.
-		for ; i+8 <= len(s); i += 8 {
-			chunk := binary.LittleEndian.Uint64([]byte(s[i : i+8]))
-			if chunk&highBits != 0 {
-				break
-			}
-			spaces := between(chunk, '\t', '\r') | between(chunk, ' ', ' ')
-			words += bits.OnesCount64((spaces<<8 | afterSpace) &^ spaces)
-			afterSpace = spaces >> 56
-		}
-		for end := min(i+8, len(s)); i < end; {
-			r, size := utf8.DecodeRuneInString(s[i:])
-			i += size
-			if IsSpace(r) {
-				afterSpace = 0x80
-			} else {
-				words += int(afterSpace >> 7)
-				afterSpace = 0
-			}
+	// Eight bytes at a time are several times faster.
+	b := []byte(s)
+	for ; len(b) >= 8; b = b[8:] {
+		chunk := binary.LittleEndian.Uint64(b)
+		ascii := chunk &^ highBits
+		spaces := (between(ascii, '\t', '\r') | between(ascii, ' ', ' ')) &^ chunk
+		starts := (spaces<<8 | afterSpace) &^ spaces
+		words += int(starts >> 7 * eachByte >> 56) // adds up the bytes
+		afterSpace = spaces >> 56
+	}
+	for _, r := range s[len(s)-len(b):] {
+		if IsSpace(r) {
+			afterSpace = 0x80
+		} else {
+			words += int(afterSpace >> 7)
+			afterSpace = 0
 		}
 	}
 	return words
+}
+
+// hasWideSpace looks for white space outside ASCII, by its first byte.
+func hasWideSpace(s string) bool {
+	for _, first := range [...]byte{0xC2, 0xE1, 0xE2, 0xE3, 0xEF} {
+		for rest := s; ; rest = rest[1:] {
+			i := strings.IndexByte(rest, first)
+			if i < 0 {
+				break
+			}
+			rest = rest[i:]
+			if r, _ := utf8.DecodeRuneInString(rest); IsSpace(r) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 const (

@@ -24,28 +24,44 @@ func MayLinkToFile(body string) bool {
 // MayLeaveFenceOpen reports false only if Parse would find every fence closed.
 // It pairs up the fences at the left margin, and leaves any other to Parse.
 func MayLeaveFenceOpen(body string) bool {
-	open := ""
+	var fences fenceGlance
 	for line := range strings.Lines(body) {
-		content := strings.TrimLeft(line, " \t")
-		marker, indented := fenceMarker(content), len(content) < len(line)
-		switch {
-		case open != "":
-			if strings.HasPrefix(marker, open) && strings.TrimSpace(content[len(marker):]) == "" {
-				if indented || content[len(marker):] != "\n" {
-					return true
-				}
-				open = ""
-			}
-		case marker != "":
-			if indented || strings.Contains(content[len(marker):], "`") {
-				return true
-			}
-			open = marker
-		case startsVerbatimHTML(content), strings.Contains(content, "```"), strings.Contains(content, "~~~"):
+		if !fences.read(line) {
 			return true
 		}
 	}
-	return open != ""
+	return fences.open != ""
+}
+
+// A fenceGlance follows the fences at the left margin.
+type fenceGlance struct {
+	open string // the marker of the current one
+}
+
+// read takes the next line, and reports whether it is sure to read it as Parse does.
+func (g *fenceGlance) read(line string) (sure bool) {
+	content := line
+	for content != "" && (content[0] == ' ' || content[0] == '\t') {
+		content = content[1:]
+	}
+	marker, indented := fenceMarker(content), len(content) < len(line)
+	switch rest := content[len(marker):]; {
+	case g.open != "":
+		if !strings.HasPrefix(marker, g.open) || strings.TrimSpace(rest) != "" {
+			return true
+		}
+		if !indented {
+			g.open = ""
+		}
+		return !indented && rest == "\n"
+	case marker != "":
+		if indented || strings.Contains(rest, "`") {
+			return false
+		}
+		g.open = marker
+		return true
+	}
+	return !startsVerbatimHTML(content) && !strings.Contains(content, "```") && !strings.Contains(content, "~~~")
 }
 
 // fenceMarker returns the three or more backticks or tildes that line starts

@@ -1,6 +1,9 @@
 package markdown
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A Kind is a type of Block.
 type Kind uint8
@@ -33,9 +36,12 @@ type Block struct {
 // each line once and builds no tree, which makes it many times faster than
 // Parse. In return it does not count levels of quoting, and a fence ends only
 // at its closing line, not with the list that holds it.
-func Outline(body string) []Block {
+func Outline(body string) []Block { return OutlineInto(nil, body) }
+
+// OutlineInto is Outline that overwrites the memory of an earlier result.
+func OutlineInto(blocks []Block, body string) []Block {
 	source := clip(body)
-	o := outliner{source: source, blocks: make([]Block, 0, min(len(source)/64+1, 1024))}
+	o := outliner{source: source, blocks: slices.Grow(blocks[:0], min(len(source)/64+1, 1024))}
 	for o.next < len(source) {
 		o.readBlock(o.readLine())
 	}

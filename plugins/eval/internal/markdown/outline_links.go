@@ -31,7 +31,7 @@ func FileLinks(blocks []Block) []Link {
 	if !wanted {
 		return nil
 	}
-	links := Parse(excerpt.String()).Links()
+	links := Skim(excerpt.String(), MayLinkToFile).Links
 	for i, link := range links {
 		at, exact := slices.BinarySearch(starts, link.Offset)
 		if !exact {

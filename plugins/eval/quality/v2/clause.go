@@ -9,6 +9,36 @@ import (
 // them unattached.
 var emptyOccasions = []string{"needed", "necessary", "required", "appropriate", "relevant", "useful"}
 
+// A cuedSentence is a sentence with the leading cues that it has.
+type cuedSentence struct {
+	text, words string     // the latter is spaced
+	leading     []foundCue // in the order of leadingCues
+}
+
+type foundCue struct {
+	cue    string
+	offset int // of its first occurrence in words
+}
+
+func findCues(sentence string) cuedSentence {
+	s := cuedSentence{text: sentence, words: spaced(sentence)}
+	// Few cues need a search, as few start with three bytes that the sentence has.
+	var has [1 << 11]bool
+	hash := func(s string) int { return (int(s[0])*961 + int(s[1])*31 + int(s[2])) % len(has) }
+	for rest := s.words; len(rest) >= 3; rest = rest[1:] {
+		has[hash(rest)] = true
+	}
+	for _, cue := range leadingCues {
+		if !has[hash(cue)] {
+			continue
+		}
+		if i := strings.Index(s.words, cue); i >= 0 {
+			s.leading = append(s.leading, foundCue{cue, i})
+		}
+	}
+	return s
+}
+
 // hasClause reports whether the words of a sentence, after the first skip, are
 // more than a list of nouns. Some part between commas must tie a term to another
 // word, or name an activity.
@@ -42,11 +72,11 @@ func hasClause(sentence string, skip int, v *vocabulary) bool {
 
 // withoutCuedList cuts a sentence at a cue that only a list of nouns follows,
 // which says no more than the keywords alone would.
-func withoutCuedList(sentence string, v *vocabulary) string {
-	words := spaced(sentence)
-	for _, cue := range leadingCues {
-		i := strings.Index(words, cue)
-		if i < 0 || cue[0] != ' ' || hasClause(sentence, len(strings.Fields(words[:i+len(cue)])), v) {
+func (s cuedSentence) withoutCuedList(v *vocabulary) string {
+	sentence, words := s.text, s.words
+	for _, found := range s.leading {
+		cue, i := found.cue, found.offset
+		if cue[0] != ' ' || hasClause(sentence, len(strings.Fields(words[:i+len(cue)])), v) {
 			continue
 		}
 		var w word

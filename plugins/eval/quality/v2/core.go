@@ -1,6 +1,7 @@
 package quality
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -19,11 +20,11 @@ type core struct {
 // findCore also reports the padding that it meets.
 func (c *checker) findCore(blocks []block, about *subject) core {
 	v := sharedVocabulary()
+	c.kept = slices.Grow(c.kept[:0], len(blocks))
 	var (
-		p       passage
+		p       = &c.passage
 		found   core
-		kept    = make([]block, 0, len(blocks))
-		seen    = make(map[string]int, len(blocks))
+		kept    = c.kept
 		anchor  int  // the last top-level block to hold an anchor
 		opened  bool // the body's language is settled
 		tainted bool // by filler, after which nothing anchors
@@ -46,11 +47,11 @@ func (c *checker) findCore(blocks []block, about *subject) core {
 			}
 		}
 		p.read(b.Text, v, known && b.Kind == paragraph)
-		if b.Kind != code && c.checkPadding(b, &p, known) {
+		if b.Kind != code && c.checkPadding(b, p, known) {
 			tainted = tainted || p.isFiller()
 			continue
 		}
-		if p.isFiller() || b.Kind == paragraph && c.checkRepeats(b, seen) {
+		if p.isFiller() || b.Kind == paragraph && c.checkRepeats(b) {
 			continue
 		}
 		kept = append(kept, b)
@@ -63,7 +64,7 @@ func (c *checker) findCore(blocks []block, about *subject) core {
 		}
 		// The rest of a list or a quote goes with its anchor.
 		inCore := b.Group == anchor && !b.tail
-		if !inCore && !isTitle && !tainted && (b.Kind == heading || canAnchor(b, &p)) {
+		if !inCore && !isTitle && !tainted && (b.Kind == heading || canAnchor(b, p)) {
 			ties, own := about.weigh(p.terms)
 			// Less will do for the first anchor, as nothing is learnt yet.
 			inCore = b.Kind != heading && own && (ties >= anchorWeight || anchor == 0 && ties >= statedWeight) &&

@@ -22,8 +22,8 @@ func (c *checker) checkDescription(fields skill.Value) *subject {
 	if slices.Contains(vagueNames, name.Text) {
 		c.addf(nameVague, placeOf(name), "the name %s could be that of any skill; name it after its task, such as reviewing-migrations", quote(name.Text))
 	}
-	about := &subject{}
-	var p passage
+	about := &c.about
+	p := &c.passage
 	p.read(name.Text, v, false)
 	about.state(p.terms)
 	nameTerms := about.weights.size
@@ -50,14 +50,17 @@ func (c *checker) checkDescription(fields skill.Value) *subject {
 		if p.isFiller() {
 			break
 		}
+		cued := findCues(sentence)
 		if i == 0 || p.isSentence() {
-			p.read(withoutCuedList(sentence, v), v, known)
+			if cut := cued.withoutCuedList(v); cut != sentence {
+				p.read(cut, v, known)
+			}
 			for _, t := range p.terms {
 				stated[t] = true
 			}
 			about.state(p.terms)
 		}
-		saysWhen = saysWhen || known && givesOccasion(sentence, v)
+		saysWhen = saysWhen || known && cued.givesOccasion(v)
 	}
 	if isPlaceholder(content, name.Text, len(stated)) {
 		c.addf(descriptionPlaceholder, at, "the description %s is a placeholder; say what the skill does and when to use it", quote(content))
@@ -104,22 +107,24 @@ func firstClause(sentence string) string {
 
 // givesOccasion reports whether a sentence has a clause that names a situation.
 // A cue alone, as in "use when needed", names none.
-func givesOccasion(sentence string, v *vocabulary) bool {
-	words := spaced(sentence)
+func (s cuedSentence) givesOccasion(v *vocabulary) bool {
+	sentence, words := s.text, s.words
 	var p passage
-	for _, cue := range leadingCues {
-		if i := strings.Index(words, cue); i >= 0 {
-			p.read(words[i+len(cue):], v, true)
-			opens := strings.Count(words[:i], " ") <= 3 // as in "Use this skill when"
-			if len(p.terms) > 0 && !p.isFiller() && (p.grammar || opens) &&
-				(cue[0] != ' ' || hasClause(sentence, len(strings.Fields(words[:i+len(cue)])), v)) {
-				return true
-			}
-			// Triggers are often given as a list of quoted phrases.
-			if p.words > 1 && strings.Count(sentence, `"`)+strings.Count(sentence, "'") >= 4 {
-				return true
-			}
+	for _, found := range s.leading {
+		cue, i := found.cue, found.offset
+		p.read(words[i+len(cue):], v, true)
+		opens := strings.Count(words[:i], " ") <= 3 // as in "Use this skill when"
+		if len(p.terms) > 0 && !p.isFiller() && (p.grammar || opens) &&
+			(cue[0] != ' ' || hasClause(sentence, len(strings.Fields(words[:i+len(cue)])), v)) {
+			return true
 		}
+		// Triggers are often given as a list of quoted phrases.
+		if p.words > 1 && strings.Count(sentence, `"`)+strings.Count(sentence, "'") >= 4 {
+			return true
+		}
+	}
+	if len(words) == utf8.RuneCountInString(words) {
+		return false // no closing cue is in ASCII
 	}
 	for _, cue := range closingCues {
 		if i := strings.LastIndex(words, cue); i >= 0 {
@@ -140,7 +145,7 @@ func isPlaceholder(content, name string, terms int) bool {
 			strings.Contains(content[:min(len(content), 8)], ":")
 	}
 	bracketed := strings.HasPrefix(content, "{{") ||
-		strings.IndexAny(content, "[<") == 0 && strings.IndexAny(content, "]>") == len(content)-1
+		(content[0] == '[' || content[0] == '<') && strings.IndexAny(content, "]>") == len(content)-1
 	return bracketed || startsWithAny(words, placeholderOpenings) || words == spaced(name) ||
 		terms == 0 && strings.Count(words, " ") <= 4
 }

@@ -65,7 +65,7 @@ func (f *folder) list(prefix string, depth int) {
 // notForAgents are folders that serve tools and the skill's authors.
 var notForAgents = []string{"evals", "test", "tests", "node_modules", "__pycache__", "venv"}
 
-func (f *folder) path(name string) string { return filepath.Join(f.dir, filepath.FromSlash(name)) }
+func (f *folder) path(name string) string { return paths.Join(f.dir, name) }
 
 // lacks reports whether a clean path is certainly not in the skill. One that
 // leaves it, or passes through a symlink, cannot be judged.

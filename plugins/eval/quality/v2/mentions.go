@@ -12,11 +12,24 @@ type mentions map[string]int
 
 func mentionsIn(s string) mentions {
 	found := mentions{}
-	for i := 0; i < len(s); i++ {
-		if s[i] != '.' && s[i] != '/' {
-			continue
+	next := func(b byte, from int) int {
+		if i := strings.IndexByte(s[from:], b); i >= 0 {
+			return from + i
 		}
-		start, end := i, i
+		return len(s)
+	}
+	for end, dot, slash := 0, -1, -1; ; {
+		if dot < end {
+			dot = next('.', end)
+		}
+		if slash < end {
+			slash = next('/', end)
+		}
+		start := min(dot, slash)
+		if start == len(s) {
+			return found
+		}
+		end = start
 		for start > 0 && isPathByte(s[start-1]) {
 			start--
 		}
@@ -24,7 +37,7 @@ func mentionsIn(s string) mentions {
 			end++
 		}
 		name := strings.TrimRight(s[start:end], ".")
-		if i = end; !strings.ContainsAny(name, "./") {
+		if start+len(name) <= min(dot, slash) { // a word and a full stop
 			continue
 		}
 		key := path.Base(name)
@@ -35,7 +48,6 @@ func mentionsIn(s string) mentions {
 			found[key] = start
 		}
 	}
-	return found
 }
 
 func isPathByte(b byte) bool {

@@ -1,6 +1,7 @@
 package quality
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -23,8 +24,8 @@ const (
 
 func (b block) end() int { return b.Offset + len(b.Text) }
 
-func inParts(leaves []markdown.Block) []block {
-	blocks := make([]block, 0, len(leaves)+len(leaves)/4)
+func inParts(blocks []block, leaves []markdown.Block) []block {
+	blocks = slices.Grow(blocks, len(leaves)+len(leaves)/4)
 	for _, leaf := range leaves {
 		if leaf.Kind == paragraph {
 			blocks = appendParts(blocks, block{Block: leaf})
@@ -64,10 +65,13 @@ func appendParts(blocks []block, b block) []block {
 }
 
 func endsSentence(line string) bool {
+	if line == "" {
+		return false
+	}
 	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(line, " \n*_`)\""))
-	return line != "" && strings.ContainsRune(".!?。！？", last)
+	return strings.ContainsRune(".!?。！？", last)
 }
 
 func isTableRule(line string) bool {
-	return strings.Trim(line, "|-: \t\n") == "" && strings.Contains(line, "|") && strings.Contains(line, "-")
+	return strings.Contains(line, "|") && strings.Contains(line, "-") && strings.Trim(line, "|-: \t\n") == ""
 }

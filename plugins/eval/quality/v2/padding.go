@@ -40,12 +40,12 @@ func longestPlainRun(s string) int {
 }
 
 // checkRepeats reports whether every line of b has been seen before.
-func (c *checker) checkRepeats(b block, seen map[string]int) bool {
+func (c *checker) checkRepeats(b block) bool {
 	stale, offset := true, b.Offset
 	for line := range strings.Lines(b.Text) {
 		content := strings.TrimSpace(line)
-		seen[content]++
-		times := seen[content]
+		times := c.seen[content] + 1
+		c.seen[content] = times
 		stale = stale && times > 1
 		if times == repeatTimes && tokensIn(content) >= repeatTokens {
 			c.addf(bodyRepeated, c.inBody(offset), "the line %s comes %d times or more; say it once", quote(content), repeatTimes)

@@ -40,7 +40,9 @@ func (p *passage) read(s string, v *vocabulary, grammarKnown bool) {
 		}
 		afterLorem = w.length == 5 && w.text[0]|0x20 == 'l' && strings.EqualFold(w.text, "lorem")
 		if !grammarKnown || w.grammar(v) != 0 {
-			p.terms = w.appendTerms(p.terms, v)
+			if !grammarKnown || w.dense {
+				p.terms = w.appendTerms(p.terms, v)
+			}
 			p.grammar, run, runStart = true, 0, len(p.terms)
 			continue
 		}
@@ -63,6 +65,9 @@ func sentences(s string) []string {
 	var all []string
 	start := 0
 	for i, r := range s {
+		if r < '。' && r != '.' && r != '!' && r != '?' {
+			continue
+		}
 		end := i + len(string(r))
 		stop := strings.ContainsRune("。！？", r) ||
 			strings.ContainsRune(".!?", r) && strings.IndexAny(s[end:min(end+1, len(s))], " \n") == 0 &&

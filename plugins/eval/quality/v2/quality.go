@@ -11,6 +11,7 @@ import (
 	_ "embed"
 	"errors"
 
+	"github.com/tenon/tenon/plugins/eval/internal/borrow"
 	"github.com/tenon/tenon/plugins/eval/internal/markdown"
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval"
@@ -28,15 +29,14 @@ func Plugin() sdk.Plugin { return eval.Plugin(manifest, provider{}) }
 type provider struct{ eval.Always }
 
 func (provider) Run(ctx context.Context, s eval.Skill, opts eval.Options) (eval.Result, error) {
-	file, err := skill.Read(s.File)
-	if err != nil {
-		return eval.Result{}, err
-	}
-	return judge(ctx, s, file, opts.ThresholdOr(passMark))
+	return borrow.Skill(s.File, func(file *skill.File) (eval.Result, error) {
+		return judge(ctx, s, file, opts.ThresholdOr(passMark))
+	})
 }
 
 func judge(ctx context.Context, s eval.Skill, file *skill.File, threshold int) (eval.Result, error) {
-	c := &checker{sheet: sheet{file: file}, dir: s.Dir}
+	c := &checker{sheet: sheet{file: file}, dir: s.Dir, workspace: newWorkspace()}
+	defer c.release()
 	c.body, c.bodyStart = file.Body()
 
 	fields, err := file.Frontmatter()
@@ -45,8 +45,9 @@ func judge(ctx context.Context, s eval.Skill, file *skill.File, threshold int) (
 	}
 	about := c.checkDescription(fields)
 
-	leaves := markdown.Outline(c.body)
-	blocks := inParts(leaves)
+	c.leaves = markdown.OutlineInto(c.leaves, c.body)
+	c.parts = inParts(c.parts[:0], c.leaves)
+	leaves, blocks := c.leaves, c.parts
 	core := c.findCore(blocks, about)
 	c.checkInstructions(blocks, core)
 	c.checkDrafting(blocks)
@@ -62,6 +63,7 @@ func judge(ctx context.Context, s eval.Skill, file *skill.File, threshold int) (
 // A checker judges one skill.
 type checker struct {
 	sheet
+	*workspace
 	dir       string
 	body      string
 	bodyStart int // in the file

@@ -78,7 +78,7 @@ func (c *checker) followReferences(ctx context.Context, files *folder, reached, 
 			complete = false
 			continue
 		}
-		if tokensIn(source) > longReferenceTokens && !listsContents(source) {
+		if tokensOver(longReferenceTokens, source) > longReferenceTokens && !listsContents(source) {
 			c.addf(referenceNoContents, startOf(from), "%s is over %d tokens, and an agent may read only its start; open it with a list of its contents, or split it", quote(from), longReferenceTokens)
 		}
 		if !searching {

@@ -20,7 +20,7 @@ func (c *checker) checkSize(blocks []block, files *folder) {
 	start := len(c.body) - len(content)
 	content = strings.TrimRight(content, " \t\n")
 
-	tokens := tokensIn(content)
+	tokens := tokensOver(splitTokens, content)
 	if tokens > maxBodyTokens {
 		r := bodyTooLarge
 		r.cost += (tokens - maxBodyTokens) / excessTokensPerPoint

@@ -1,7 +1,9 @@
 package quality
 
+import "math/bits"
+
 // A termTable maps terms to small values. Every word of a body is looked up,
-// and as terms are hashes already, a map would only hash them again.
+// which in a map would take several times as long.
 type termTable struct {
 	slots [tableSlots]struct {
 		tag   uint32
@@ -13,7 +15,8 @@ type termTable struct {
 const tableSlots = 2048
 
 func (t *termTable) slot(key term) (index, tag uint32) {
-	mixed := uint64(key) * 0x9E3779B97F4A7C15
+	high, low := bits.Mul64(uint64(key), 0x9E3779B97F4A7C15)
+	mixed := high ^ low
 	index, tag = uint32(mixed>>48)%tableSlots, uint32(mixed>>16)
 	for t.slots[index].value != 0 && t.slots[index].tag != tag {
 		index = (index + 1) % tableSlots

@@ -36,6 +36,15 @@ func tokensIn(s string) int {
 	return weight / weightPerToken
 }
 
+// tokensOver is tokensIn, but gives 0 for a text too short to exceed floor. No
+// character weighs more for its bytes than ASCII does.
+func tokensOver(floor int, s string) int {
+	if len(s)*weightOf(' ')/weightPerToken <= floor {
+		return 0
+	}
+	return tokensIn(s)
+}
+
 // offsetAfter returns where s has used up the given tokens.
 func offsetAfter(s string, tokens int) int {
 	left := tokens * weightPerToken

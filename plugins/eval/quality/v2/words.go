@@ -1,20 +1,25 @@
 package quality
 
 import (
+	"math/bits"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 )
 
-// A term is the hash of a word's stem or, in a dense script, of two characters.
+// A term stands for a word's stem or, in a dense script, for two characters.
+// It holds up to eight bytes of ASCII as they are, and a hash of anything else.
 type term uint64
 
-const (
-	hashStart  = 14695981039346656037
-	stemLength = 5 // or one less in Cyrillic, where endings start sooner
-)
+const stemLength = 5 // or one less in Cyrillic, where endings start sooner
 
-func (t term) with(r rune) term { return (t ^ term(r)) * 1099511628211 }
+func (t term) with(r rune) term {
+	if t < 1<<56 && r < utf8.RuneSelf {
+		return t<<8 | term(r)
+	}
+	const multiplier, hashed = 0x9E3779B97F4A7C15, 1 << 63
+	return (term(bits.RotateLeft64(uint64(t)*multiplier, 32))^term(r))*multiplier | hashed
+}
 
 // A word is a run of letters and digits. In a dense script it may be a clause.
 type word struct {
@@ -27,20 +32,38 @@ type word struct {
 
 // next moves w to the following word of s, and reports whether there is one.
 func (w *word) next(s string) bool {
-	start, length, dense := 0, 0, false
-	var whole, stem term = hashStart, 0
 	i := w.end
-	for i < len(s) && s[i] == ' ' {
+	for i < len(s) && s[i] < utf8.RuneSelf && !isAlphanumeric(s[i]) {
 		i++
 	}
-	// Most words are plain ASCII, which this loop takes whole.
-	for start = i; i < len(s) && (s[i]|0x20)-'a' < 26; i++ {
-		whole = whole.with(rune(s[i] | 0x20))
-		if length++; length <= stemLength {
-			stem = whole
+	// Most words are ASCII, and are taken eight bytes at once.
+	start, length := i, 0
+	var whole, stem term
+	if i < len(s) && s[i] < utf8.RuneSelf {
+		chunk := eightBytes(s, i)
+		length = leadingAlphanumerics(chunk)
+		lower := term(chunk | ' '*eachByte)
+		prefix := func(n int) term { return lower >> ((64 - 8*n) & 63) }
+		whole, stem = prefix(length), prefix(min(length, stemLength))
+		for i += length; length >= 8 && i < len(s) && isAlphanumeric(s[i]); i++ {
+			whole, length = whole.with(rune(s[i]|0x20)), length+1
+		}
+		if i == len(s) || s[i] < utf8.RuneSelf {
+			w.text, w.end, w.length, w.dense = s[start:i], i, length, false
+			if w.whole, w.stem = whole, stem; length < stemLength+len("ing") {
+				w.stem = prefix(min(len(withoutEnding(w.text)), stemLength))
+			}
+			return true
 		}
 	}
-	for i < len(s) && (length == 0 || s[i] != ' ') {
+	w.end, w.whole, w.stem, w.length = i, whole, stem, length
+	return w.finish(s, start)
+}
+
+// finish reads on, in any script, from the part of a word that w has so far.
+func (w *word) finish(s string, start int) bool {
+	i, whole, stem, length, dense := w.end, w.whole, w.stem, w.length, false
+	for i < len(s) {
 		r, size, letter := rune(s[i]), 1, false
 		switch {
 		case 'a' <= r|0x20 && r|0x20 <= 'z', '0' <= r && r <= '9':
@@ -65,9 +88,18 @@ func (w *word) next(s string) bool {
 			}
 		}
 		i += size
+		for dense && i+3 <= len(s) && s[i]&0xF0 == 0xE0 { // all dense characters take three bytes
+			if r = rune(s[i]&0x0F)<<12 | rune(s[i+1]&0x3F)<<6 | rune(s[i+2]&0x3F); !isDense(r) {
+				break
+			}
+			whole, i = whole.with(r), i+3
+			if length++; length <= stemLength {
+				stem = whole
+			}
+		}
 	}
 	if root := withoutEnding(s[start:i]); length == i-start && len(root) < min(length, stemLength) {
-		stem = hashStart
+		stem = 0
 		for j := range len(root) {
 			stem = stem.with(rune(root[j] | 0x20))
 		}
@@ -126,7 +158,7 @@ func (w *word) appendTerms(terms []term, v *vocabulary) []term {
 			previous, pending = 0, false
 			continue
 		}
-		pair := term(hashStart).with(previous).with(r)
+		pair := term(0).with(previous).with(r)
 		switch {
 		case previous == 0:
 		case v.generic.get(pair) != 0:
