@@ -16,6 +16,7 @@ import (
 type jsonRenderer struct {
 	buffered *bufio.Writer
 	out      *term.JSONWriter
+	encoder  skillEncoder
 	// The first skill follows the opening, and every other the separator.
 	opening, separator string
 }
@@ -32,7 +33,11 @@ func newJSON(w io.Writer, _ Options) Renderer {
 func (r *jsonRenderer) Skill(skill skills.SkillReport) error {
 	before := r.opening + r.separator + "\n"
 	r.opening, r.separator = "", ","
-	return r.out.Write(before, &skill, "")
+	r.encoder.Reset()
+	if r.encoder.skill(before, &skill); r.encoder.err != nil {
+		return r.encoder.err
+	}
+	return r.out.WriteEncoded(r.encoder.Bytes())
 }
 
 func (r *jsonRenderer) Finish(report *skills.Report) error {

@@ -113,6 +113,9 @@ func (l *lane) watch(session Session) *watchdog {
 func (l *lane) stream(ctx context.Context, shared Session) (suspects []attempt) {
 	finished := make(chan attempt, maxWindow)
 	dog := l.watch(shared)
+	// Callers are used again, since a new goroutine would have to grow its stack.
+	begun, callers := make(chan int, maxWindow), 0
+	defer close(begun)
 	defer dog.timer.Stop()
 	window, inFlight := minWindow, 0
 	for {
@@ -132,7 +135,15 @@ func (l *lane) stream(ctx context.Context, shared Session) (suspects []attempt) 
 			if inFlight++; inFlight == 1 {
 				dog.timer.Reset(dog.limit)
 			}
-			go func(skill int) { finished <- l.try(ctx, shared, dog, skill) }(l.next)
+			if callers < inFlight {
+				callers++
+				go func() {
+					for skill := range begun {
+						finished <- l.try(ctx, shared, dog, skill)
+					}
+				}()
+			}
+			begun <- l.next
 			l.next++
 		case a := <-finished:
 			inFlight--

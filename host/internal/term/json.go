@@ -33,7 +33,12 @@ func (j *JSONWriter) Write(before string, v any, after string) error {
 	}
 	j.buffer.Truncate(j.buffer.Len() - len("\n"))
 	j.buffer.WriteString(after)
-	_, err := j.w.Write(escapeControls(j.buffer.Bytes()))
+	return j.WriteEncoded(j.buffer.Bytes())
+}
+
+// WriteEncoded writes text that is JSON already.
+func (j *JSONWriter) WriteEncoded(encoded []byte) error {
+	_, err := j.w.Write(escapeControls(encoded))
 	return err
 }
 

@@ -8,9 +8,9 @@ import (
 	"sync"
 )
 
-// batchBytes ends a batch early, so that many large items stay far below the
-// message limit.
-const batchBytes = 1 << 20
+// batchBytes ends a batch early, so that it fits one of gRPC's 32 KiB buffers.
+// The next size is 1 MiB, which is cleared for every message.
+const batchBytes = 30 << 10
 
 // An outbox queues values from many goroutines for the one that sends.
 type outbox[T any] struct {

@@ -20,7 +20,7 @@ const (
 	// maxQueued exceeds the host's window, so cancellations are read promptly.
 	maxQueued = 1024
 	// maxAnswer leaves room in a message for the batch around an answer.
-	maxAnswer = wire.MaxMessage - batchBytes
+	maxAnswer = wire.MaxMessage - 1<<20
 )
 
 // An Item is one request on a stream.
@@ -90,7 +90,17 @@ func (s Server[In, Out]) Serve(ctx context.Context) error {
 }
 
 func (s Server[In, Out]) receive(ctx context.Context, jobs chan<- job[In]) error {
-	var cancels sync.Map // item id → context.CancelFunc
+	var mu sync.Mutex
+	cancels := map[uint64]context.CancelFunc{}
+	release := func(id uint64) {
+		mu.Lock()
+		cancel := cancels[id]
+		delete(cancels, id)
+		mu.Unlock()
+		if cancel != nil {
+			cancel()
+		}
+	}
 	for {
 		items, withdrawn, err := s.Recv()
 		if errors.Is(err, io.EOF) {
@@ -101,13 +111,13 @@ func (s Server[In, Out]) receive(ctx context.Context, jobs chan<- job[In]) error
 		for _, item := range items {
 			id := item.GetCall().GetId()
 			itemCtx, cancel := context.WithCancel(wire.WithCallID(ctx, id))
-			cancels.Store(id, cancel)
-			jobs <- job[In]{item, itemCtx, func() { cancels.Delete(id); cancel() }}
+			mu.Lock()
+			cancels[id] = cancel
+			mu.Unlock()
+			jobs <- job[In]{item, itemCtx, func() { release(id) }}
 		}
 		for _, id := range withdrawn {
-			if cancel, ok := cancels.Load(id); ok {
-				cancel.(context.CancelFunc)()
-			}
+			release(id)
 		}
 	}
 }
