@@ -89,6 +89,7 @@ func (h *Host) Eval(ctx context.Context, req EvalRequest) (report *EvalReport, e
 	e.report.Summary, err = skills.Run(ctx, e.found.Targets, e.providers,
 		skills.Hooks{Judge: e.judge, Skill: e.deliver, Progress: req.Progress, Warn: h.catalog.Warn})
 	if err == nil {
+		e.warnOfUnusedRules()
 		err = e.saveBaseline()
 	}
 	return e.report, err

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/tenon/tenon/host/internal/skills"
 	"github.com/tenon/tenon/host/internal/verdict"
 	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/eval"
 )
@@ -30,6 +32,7 @@ type evaluation struct {
 
 	base     string // the project's real folder, from which rules name skills
 	rules    verdict.Rules
+	codes    verdict.Codes // nil unless the run should meet every code in the rules
 	baseline *verdict.Baseline
 	stale    []string // providers whose records in the baseline are of another version
 }
@@ -37,6 +40,9 @@ type evaluation struct {
 func (e *evaluation) readRules(context.Context) (err error) {
 	if p := e.catalog.Project; p != nil {
 		e.base, e.rules = paths.Real(p.Dir), p.Eval.Rules
+	}
+	if len(e.rules.Severity)+len(e.rules.Suppress) > 0 && len(e.Providers) == 0 && e.Shards == 0 && e.ChangedSince == "" {
+		e.codes = verdict.Codes{}
 	}
 	file := cmp.Or(e.Baseline, e.WriteBaseline)
 	if file == "" {
@@ -132,6 +138,9 @@ func (e *evaluation) judge(skill *SkillReport, target skills.Target) {
 		i := slices.IndexFunc(e.providers, func(p skills.Provider) bool { return p.Manifest.ID == r.ProviderID })
 		return e.providers[i].Options.ThresholdOr(0)
 	}
+	if e.codes != nil {
+		e.codes.Add(*skill)
+	}
 	if e.base != "" {
 		e.rules.Apply(skill, verdict.Locate(e.base, target), threshold)
 	}
@@ -155,6 +164,16 @@ func (e *evaluation) deliver(skill SkillReport) error {
 	}
 	e.report.Skills = append(e.report.Skills, skill)
 	return nil
+}
+
+func (e *evaluation) warnOfUnusedRules() {
+	if e.codes == nil || e.report.Summary.Errored > 0 {
+		return
+	}
+	seen := slices.Sorted(maps.Keys(e.codes))
+	for _, code := range e.rules.Unused(e.codes) {
+		e.catalog.Warn(fmt.Sprintf("tenon.yaml has a rule for %q, which no finding of this run has%s", code, cmp.Or(suggest.Hint(code, seen), "; check its spelling")))
+	}
 }
 
 func (e *evaluation) saveBaseline() error {
