@@ -59,11 +59,11 @@ func (linear) Train(ctx context.Context, t policy.Training) (policy.Weights, err
 	if err := slots.Train(ctx, &w, t, func(done float64) { t.Progress(share + done*(1-share)) }); err != nil {
 		return policy.Weights{}, err
 	}
-	if len(w.Data) > policy.MaxWeights {
+	if len(w.Data)+checksumSize > policy.MaxWeights {
 		return policy.Weights{}, fmt.Errorf("the model takes %d MiB and the limit is %d; split the gate or train on fewer rows", len(w.Data)>>20, policy.MaxWeights>>20)
 	}
 	t.Progress(1)
-	return policy.Weights{Format: format, Data: w.Data}, nil
+	return policy.Weights{Format: format, Data: seal(w.Data)}, nil
 }
 
 func checkExamples(t policy.Training) error {
@@ -85,7 +85,7 @@ func (linear) Load(_ context.Context, s policy.Stored) (policy.Model, error) {
 	if s.Format != format {
 		return nil, fmt.Errorf("the model's format is %q, not %q; train it again", s.Format, format)
 	}
-	r := table.NewReader(s.Data)
+	r := table.NewReader(unseal(s.Data))
 	m := model{labels: classify.Read(r, len(s.Schema.Labels)), slots: slots.Read(r, s.Schema)}
 	if !r.Done() {
 		return nil, errors.New("the model is damaged or belongs to other labels; train it again")

@@ -16,7 +16,7 @@ const (
 	maxFeatures = 2 << 20
 	maxWords    = 1 << 20
 	maxText     = 96 << 20 // bytes; beyond it the longest texts are cut
-	maxCrosses  = 24 << 20
+	maxFacts    = 24 << 20 // in all rows, and as many crosses
 )
 
 // A dataset is the examples as numbers.
@@ -155,66 +155,4 @@ func (d *dataset) addGroup(word chars.Hash, grams []uint32) int32 {
 	d.groupOf[word] = int32(len(d.Groups))
 	d.Groups, d.groupLen = append(d.Groups, ids), append(d.groupLen, int32(len(grams)))
 	return d.groupOf[word]
-}
-
-// encode must give the values that Model.Score gives.
-func (d *dataset) encode(row *svm.Row, in policy.Input) {
-	row.Features, row.Groups = row.Features[:0], row.Groups[:0]
-	var words []anchor
-	d.eachPassage(in, func(p *passage) {
-		d.encodePassage(row, p)
-		if len(d.survey.uses) > 0 {
-			words = p.appendAnchors(words)
-		}
-	})
-	var facts []fact
-	for f := range fieldsOf(in) {
-		if u := d.survey.uses[f.hash.Key()]; u != nil {
-			facts = u.appendFacts(facts, f)
-		}
-	}
-	room := maxCrosses / len(d.Rows)
-	cross(facts, words, func(f int, with anchor, key uint32, value float32) {
-		if with.hash != 0 {
-			if room == 0 || !d.survey.interacts(facts[f].field, with) {
-				return
-			}
-			room--
-		}
-		id := d.intern(key, maxFeatures*5/4)
-		if int(id) == len(d.Scales) {
-			d.Scales, d.rarities = append(d.Scales, 1), append(d.rarities, 1/rarityUnit)
-		}
-		if id >= 0 {
-			row.Features = append(row.Features, svm.Entry{ID: id, Value: value / d.Scales[id]})
-		}
-	})
-}
-
-func (d *dataset) encodePassage(row *svm.Row, p *passage) {
-	features, groups := len(row.Features), len(row.Groups)
-	var l lengths
-	for i := range p.terms {
-		t := &p.terms[i]
-		value, scale, squares := damped(t.count), scaleOf(d.unseen), float32(0)
-		if id, ok := d.ids[t.hash.Key()]; ok {
-			scale = d.Scales[id]
-			row.Features = append(row.Features, svm.Entry{ID: id, Value: value})
-		}
-		if t.text != "" {
-			if group, ok := d.groupOf[t.hash]; ok {
-				squares = d.squares[group]
-				row.Groups = append(row.Groups, svm.Entry{ID: group, Value: value})
-			}
-		}
-		t.value = value * scale
-		l.add(value, scale, squares)
-	}
-	terms, grams := l.factors()
-	for i := features; i < len(row.Features); i++ {
-		row.Features[i].Value *= terms
-	}
-	for i := groups; i < len(row.Groups); i++ {
-		row.Groups[i].Value *= grams
-	}
 }

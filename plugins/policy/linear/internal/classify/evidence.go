@@ -1,7 +1,6 @@
 package classify
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/sdk/policy"
@@ -20,8 +19,9 @@ func (s *scoring) evidence(label int) []policy.Evidence {
 	for _, p := range s.passages[:s.used] {
 		s.creditWords(p, label)
 		for i, credit := range s.credits {
-			if at := rank(top, credit*step); at >= 0 {
-				top = insert(top, at, shown(p.terms[i].text), credit*step)
+			credit *= p.factor * step
+			if at := rank(top, credit); at >= 0 {
+				top = insert(top, at, shown(p.terms[i].text), credit)
 			}
 		}
 	}
@@ -44,22 +44,22 @@ func (s *scoring) creditWords(p *weighed, label int) {
 	s.credits = resized(s.credits, len(p.terms))
 	for i := range p.terms {
 		t := &p.terms[i]
-		own := float32(t.value * p.termFactor * s.table.Weight(t.at, label))
-		if t.text == "" {
-			s.credits[t.from] += float32(own / 2)
-			s.credits[t.to] += float32(own / 2)
+		if word := p.spelt[i]; word != nil {
+			s.credits[i] += float32(word.sums[label] * damped(t.count))
 			continue
 		}
-		var grams float32
-		if word := p.spelt[i]; word != nil {
-			grams = word.sums[label]
-		} else {
-			for _, key := range p.gramsOf(t) {
-				at := s.table.Find(key)
-				grams += float32(s.scaleAt(at) * s.table.Weight(at, label))
-			}
+		own := float32(s.scaleAt(t.at) * termWeight * s.table.Weight(t.at, label))
+		if t.text == "" {
+			half := float32(own * damped(t.count) / 2)
+			s.credits[t.from] += half
+			s.credits[t.to] += half
+			continue
 		}
-		s.credits[i] += own + float32(grams*damped(t.count)*p.gramFactor)
+		for _, key := range p.gramsOf(t) {
+			at := s.table.Find(key)
+			own += float32(s.scaleAt(at) * s.table.Weight(at, label))
+		}
+		s.credits[i] += float32(own * damped(t.count))
 	}
 }
 
@@ -76,7 +76,9 @@ func rank(top []policy.Evidence, weight float32) int {
 }
 
 func insert(top []policy.Evidence, at int, text string, weight float32) []policy.Evidence {
-	top = slices.Insert(top, at, policy.Evidence{Text: text, Weight: weight})
+	top = append(top, policy.Evidence{})
+	copy(top[at+1:], top[at:])
+	top[at] = policy.Evidence{Text: text, Weight: weight}
 	return top[:min(len(top), maxEvidence)]
 }
 
@@ -84,5 +86,5 @@ func shown(text string) string {
 	if len(text) > maxShown {
 		return strings.ToValidUTF8(text[:maxShown], "") + "…"
 	}
-	return strings.ToValidUTF8(text, "\uFFFD")
+	return text
 }

@@ -18,9 +18,8 @@ const (
 	maxCrossed = 48
 	maxCuts    = 64
 
-	factValue  = 0.7
-	stepValue  = 0.2
-	crossValue = 1.0
+	factValue = 0.7
+	stepValue = 0.2
 )
 
 // A use says how a field informs the decision. Fields without one are ignored.
@@ -136,7 +135,7 @@ func cross(facts []fact, words []anchor, visit func(f int, with anchor, key uint
 		crossed++
 		for _, a := range anchors {
 			if a.field != f.field {
-				visit(i, a, f.hash.With(a.hash).Key(), f.value*a.value*crossValue)
+				visit(i, a, f.hash.With(a.hash).Key(), f.value*a.value)
 			}
 		}
 		anchors = append(anchors, anchor{f.hash, f.value, f.field})

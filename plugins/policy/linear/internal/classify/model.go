@@ -33,7 +33,7 @@ type Model struct {
 	scratch   sync.Pool
 }
 
-// A spelling is all of a word's character n-grams, folded into one row.
+// A spelling is a word's own weights and those of its n-grams, folded into one row.
 type spelling struct {
 	word    chars.Hash
 	sums    []float32
@@ -79,10 +79,10 @@ type scoring struct {
 // A weighed passage remembers what evidence needs.
 type weighed struct {
 	passage
-	spelt                  []*spelling // by term; nil for a pair or an uncached word
-	termFactor, gramFactor float32
-	gramSums               []float32
-	loose                  spelling
+	spelt  []*spelling // by term; nil for a pair or an uncached word
+	factor float32
+	sums   []float32
+	loose  spelling
 }
 
 // A crossing is a feature of a fact that the model knows.
@@ -131,38 +131,43 @@ func (s *scoring) addPassage(sums []float32, salt chars.Hash, text string) {
 	p := s.passages[s.used]
 	s.used++
 	p.read(salt, text)
-	p.spelt, p.gramSums = resized(p.spelt, len(p.terms)), resized(p.gramSums, len(sums))
+	p.spelt, p.sums = resized(p.spelt, len(p.terms)), resized(p.sums, len(sums))
 	// Finding all rows first lets the processor wait for their memory at once.
 	for i := range p.terms {
 		p.terms[i].at = s.table.Find(p.terms[i].hash.Key())
 	}
-	var l lengths
+	var length float32
 	for i := range p.terms {
 		t := &p.terms[i]
 		value, scale, squares := damped(t.count), s.scaleAt(t.at), float32(0)
-		if t.text != "" {
+		t.value = value * scale
+		if t.text == "" {
+			s.table.Add(p.sums, t.at, t.value*termWeight)
+		} else {
 			word := s.spell(p, i)
-			addTimes(p.gramSums, word.sums, value)
+			addTimes(p.sums, word.sums, value)
 			squares = word.squares
 		}
-		t.value = value * scale
-		l.add(value, scale, squares)
+		length += squared(value, scale, squares)
 	}
-	p.termFactor, p.gramFactor = l.factors()
-	addTimes(sums, p.gramSums, p.gramFactor)
-	for i := range p.terms {
-		s.table.Add(sums, p.terms[i].at, p.terms[i].value*p.termFactor)
-	}
+	p.factor = normaliser(length)
+	addTimes(sums, p.sums, p.factor)
 }
 
+// addTimes is unrolled because scoring spends most of its time here.
 func addTimes(sums, row []float32, times float32) {
-	row = row[:len(sums)]
+	for ; len(sums) >= 4 && len(row) >= 4; sums, row = sums[4:], row[4:] {
+		sums[0] += float32(times * row[0])
+		sums[1] += float32(times * row[1])
+		sums[2] += float32(times * row[2])
+		sums[3] += float32(times * row[3])
+	}
 	for i := range sums {
 		sums[i] += float32(times * row[i])
 	}
 }
 
-// spell folds the n-grams of a passage's word, once if training saw the word.
+// spell folds the rows of a passage's word, only once if training saw the word.
 func (m *Model) spell(p *weighed, i int) *spelling {
 	t := &p.terms[i]
 	word := &p.loose
@@ -177,6 +182,7 @@ func (m *Model) spell(p *weighed, i int) *spelling {
 		}
 	}
 	word.sums, word.squares = resized(word.sums, len(m.steps)), 0
+	m.table.Add(word.sums, t.at, m.scaleAt(t.at)*termWeight)
 	for _, key := range p.gramsOf(t) {
 		at := m.table.Find(key)
 		scale := m.scaleAt(at)

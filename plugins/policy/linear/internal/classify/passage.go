@@ -16,9 +16,12 @@ const (
 )
 
 const (
-	minGram, maxGram = 2, 5
+	minGram, maxGram = 2, 4
 	// maxSpelling bounds the characters of one word that give n-grams.
 	maxSpelling = 40
+	// termWeight is how much a word or pair counts beside one n-gram.
+	termWeight    = 1.5
+	passageLength = 1.3
 )
 
 // A term is a distinct word of a passage, or a distinct pair of neighbours.
@@ -166,17 +169,11 @@ func (p *passage) gramsOf(word *term) []uint32 {
 	return p.grams
 }
 
-// lengths sums the squares of a passage's two blocks of features, so that each
-// can be scaled to unit length. Unseen features count at the highest rarity,
-// which makes unfamiliar text score low.
-type lengths struct{ terms, grams float32 }
-
-// add counts a term with this value and scale, whose n-grams' scales have this sum of squares.
-func (l *lengths) add(value, scale, gramSquares float32) {
-	l.terms += float32(value * scale * value * scale)
-	l.grams += float32(value * value * gramSquares)
+// squared returns what a term adds to the squared length of its passage. Unseen
+// features count at the highest rarity, which makes unfamiliar text score low.
+func squared(value, scale, gramSquares float32) float32 {
+	return float32(value * value * (float32(scale*scale*(termWeight*termWeight)) + gramSquares))
 }
 
-func (l lengths) factors() (terms, grams float32) {
-	return 1 / sqrt(max(l.terms, 1)), 1 / sqrt(max(l.grams, 1))
-}
+// normaliser returns the factor that gives every passage the same length.
+func normaliser(squares float32) float32 { return passageLength / sqrt(max(squares, 1)) }

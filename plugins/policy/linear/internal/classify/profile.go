@@ -129,6 +129,17 @@ func (v view) rowsByValue() [][]int32 {
 	return rows[1:]
 }
 
+// parts reports whether the field, used in this way, tells two rows apart.
+func (p *profile) parts(u *use, pair [2]int32) bool {
+	if u == nil {
+		return false
+	}
+	a, b := pair[0], pair[1]
+	return u.words && !p.repeats ||
+		(u.value || u.words) && p.views[0].values[a] != p.views[0].values[b] ||
+		slices.ContainsFunc(u.cuts, func(cut float64) bool { return (p.numbers[a] > cut) != (p.numbers[b] > cut) })
+}
+
 // quantiles returns the thresholds that part the values into bins of like size.
 func (p *profile) quantiles(bins int) []float64 {
 	var edges []float64

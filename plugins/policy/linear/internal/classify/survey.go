@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	maxFields = 512
+	// The commonest maxFields fields are tested, each beside the commonest maxPartners.
+	maxFields, maxPartners = 512, 128
 	// A survey reads this many rows, and this many bytes of each text.
 	maxSurveyed, surveyedText = 20000, 1024
 	// shortValue is the most bytes of a value that is taken as a category.
@@ -21,6 +22,7 @@ const (
 	fewRows = 60
 	// crossOdds is the evidence at which a word or field is crossed with a field.
 	crossOdds = 2
+	stepBins  = 16
 )
 
 // A survey finds the fields that bear on the label. Keeping the others would
@@ -37,7 +39,9 @@ type survey struct {
 	subsets []subset
 	// clashes pairs rows that have the same text and different labels.
 	clashes [][2]int32
-	odds    float64 // the evidence that a field needs
+	// ambiguous counts the rows whose text comes with several labels.
+	ambiguous int
+	odds      float64 // the evidence that a field needs
 }
 
 type subset struct {
@@ -63,7 +67,7 @@ func newSurvey(ctx context.Context, t Task) (*survey, error) {
 	s.odds = min(max(float64(len(examples))/20, 1.5), 30)
 	profiles := profileFields(examples)
 	s.index(examples, profiles)
-	textFails := 5*len(s.clashes) >= len(examples)
+	textFails := 4*s.ambiguous >= len(examples)
 	profiles = slices.DeleteFunc(profiles, func(p *profile) bool { return p.isSerial(textFails) })
 	for _, p := range profiles {
 		if err := ctx.Err(); err != nil {
@@ -108,16 +112,13 @@ func (s *survey) index(examples []policy.Example, profiles []*profile) {
 		}
 		return whole
 	}
-	last := map[chars.Hash]int32{}
+	texts := make([]chars.Hash, len(examples))
 	for i, e := range examples {
-		text := note(int32(i), 0, e.Text)
+		texts[i] = note(int32(i), 0, e.Text)
 		s.labels = append(s.labels, e.Label+1)
-		if before, ok := last[text]; ok && s.labels[before] != s.labels[i] {
-			s.clashes = append(s.clashes, [2]int32{before, int32(i)})
-		}
-		last[text] = int32(i)
 	}
-	for _, f := range profiles {
+	s.findClashes(texts)
+	for _, f := range profiles[:min(len(profiles), maxPartners)] {
 		for _, v := range f.views {
 			for _, rows := range v.rowsByValue() {
 				s.addSubset(f.hash.Key(), rows)
@@ -134,6 +135,24 @@ func (s *survey) index(examples []policy.Example, profiles []*profile) {
 	}
 }
 
+// findClashes uses each row in at most one pair, so that pairs are independent.
+func (s *survey) findClashes(texts []chars.Hash) {
+	unpaired, mixed := map[chars.Hash][]int32{}, map[chars.Hash]bool{}
+	for row, text := range texts {
+		if waiting := unpaired[text]; len(waiting) > 0 && s.labels[waiting[0]] != s.labels[row] {
+			s.clashes = append(s.clashes, [2]int32{waiting[0], int32(row)})
+			unpaired[text], mixed[text] = waiting[1:], true
+		} else {
+			unpaired[text] = append(waiting, int32(row))
+		}
+	}
+	for _, text := range texts {
+		if mixed[text] {
+			s.ambiguous++
+		}
+	}
+}
+
 func (s *survey) addSubset(partner uint32, rows []int32) {
 	if len(rows) > 2 {
 		s.subsets = append(s.subsets, subset{partner, s.byLabel(rows)})
@@ -143,37 +162,4 @@ func (s *survey) addSubset(partner uint32, rows []int32) {
 func (s *survey) byLabel(rows []int32) []int32 {
 	slices.SortFunc(rows, func(a, b int32) int { return cmp.Or(s.labels[a]-s.labels[b], int(a-b)) })
 	return rows
-}
-
-// judge gives a field the uses for which there is evidence.
-func (s *survey) judge(p *profile) {
-	key, u := p.hash.Key(), &use{}
-	for _, v := range p.views {
-		passed, strongest := s.test(key, v)
-		if passed && !v.binned {
-			u.value = true
-		}
-		if passed && p.numbers != nil && u.steps == nil {
-			u.cuts, u.steps = s.cuts(p, strongest), p.quantiles(16)
-		}
-	}
-	u.words = p.wordy && s.wordOdds(p) >= s.odds
-	u.value = u.value || p.listed && u.words
-	if u.value || u.words || u.steps != nil {
-		s.uses[key] = u
-	}
-}
-
-// admit takes fields on trust, when the text cannot decide and tests cannot help.
-func (s *survey) admit(profiles []*profile) {
-	for _, p := range profiles {
-		u := cmp.Or(s.uses[p.hash.Key()], &use{})
-		u.value, u.words = u.value || p.repeats, p.wordy
-		if p.numbers != nil && u.steps == nil {
-			u.cuts, u.steps = s.cuts(p, nil), p.quantiles(16)
-		}
-		if u.value || u.words || u.steps != nil {
-			s.uses[p.hash.Key()], s.general[p.hash.Key()] = u, true
-		}
-	}
 }

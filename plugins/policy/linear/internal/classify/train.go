@@ -29,7 +29,7 @@ const (
 	// maxBoost bounds how much more an error costs on a rare label.
 	maxBoost = 10
 	// coarseness is the step of stored weights, against their root mean square.
-	coarseness = 0.5
+	coarseness = 0.9
 )
 
 // A column is one label's weights, in whole steps.
@@ -101,7 +101,7 @@ func quantise(weights []float32, bias float32, limit int) column {
 	}
 	// Rounding errors add up, so a few large weights need a finer step than many small ones.
 	largest := slices.Max(sizes)
-	c.step = max(min(coarseness*sqrt(float32(squares/float64(len(sizes)))), largest/64), largest/(math.MaxInt16-1))
+	c.step = max(min(coarseness*sqrt(float32(squares/float64(len(sizes)))), largest/24), largest/(math.MaxInt16-1))
 	floor := c.step / 2
 	if len(sizes) > limit {
 		slices.Sort(sizes)

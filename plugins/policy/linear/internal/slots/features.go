@@ -42,6 +42,9 @@ func features(text string, tokens []token, lexicons []lexicon) [][]uint32 {
 		if t.glued {
 			glue = 1
 		}
+		if i+1 < len(tokens) && tokens[i+1].glued {
+			glue += 2
+		}
 		add(0)
 		for by := -reach; by <= reach; by++ {
 			add(w(by))

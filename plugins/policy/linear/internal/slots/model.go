@@ -3,6 +3,7 @@ package slots
 import (
 	"slices"
 
+	"github.com/tenon/tenon/plugins/policy/linear/internal/chars"
 	"github.com/tenon/tenon/plugins/policy/linear/internal/table"
 	"github.com/tenon/tenon/sdk/policy"
 )
@@ -15,10 +16,10 @@ type Model struct {
 
 type tagger struct {
 	// slots are in the order of training. One that the label has lost since has no name.
-	slots    []policy.Slot
-	lexicons []lexicon
-	idle     []bool
-	table    *table.Table
+	slots        []policy.Slot
+	lexicons     []lexicon
+	idle, dotted []bool
+	table        *table.Table
 }
 
 // Read reads what Train wrote. The model is usable only if r met no fault.
@@ -36,7 +37,8 @@ func Read(r *table.Reader, schema policy.Schema) *Model {
 			if i := slices.IndexFunc(allowed, func(s policy.Slot) bool { return s.Name == name }); i >= 0 {
 				slot = allowed[i]
 			}
-			t.slots, t.lexicons, t.idle = append(t.slots, slot), append(t.lexicons, lexicons[name]), append(t.idle, r.Bool())
+			t.slots, t.lexicons = append(t.slots, slot), append(t.lexicons, lexicons[name])
+			t.idle, t.dotted = append(t.idle, r.Bool()), append(t.dotted, r.Bool())
 		}
 		if len(t.slots) > 0 {
 			t.table = table.Read(r, tagCount(len(t.slots)))
@@ -93,6 +95,20 @@ func (t *tagger) enumValue(slot int, found []span, written []mention) (value str
 	return value
 }
 
+// trim removes what few examples cannot teach the tagger to leave out: the
+// punctuation after a value, and whatever surrounds a number.
+func (t *tagger) trim(s span, tokens []token) span {
+	if t.slots[s.slot].Type == policy.Number {
+		if i := slices.IndexFunc(tokens[s.from:s.to], func(t token) bool { return t.class == chars.Digit }); i >= 0 {
+			return span{s.slot, s.from + i, s.from + i + 1}
+		}
+	}
+	for s.to > s.from && !t.dotted[s.slot] && tokens[s.to-1].isStop() {
+		s.to--
+	}
+	return s
+}
+
 // tag returns each slot's likeliest span, or an empty one.
 func (t *tagger) tag(text string, tokens []token) []span {
 	tags := tagCount(len(t.slots))
@@ -111,6 +127,9 @@ func (t *tagger) tag(text string, tokens []token) []span {
 		}
 		path := viterbi(scores, moves, tags)
 		for _, s := range spansOf(path) {
+			if s = t.trim(s, tokens[from:to]); s.from == s.to {
+				continue
+			}
 			var lead float32
 			for i := s.from; i < s.to; i++ {
 				lead += scores[i*tags+path[i]] - scores[i*tags+outside]

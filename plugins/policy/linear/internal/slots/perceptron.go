@@ -30,7 +30,7 @@ type sequence struct {
 }
 
 // A perceptron is averaged over its steps. Its weights are whole numbers, so
-// every architecture computes the same.
+// every architecture computes the same ones.
 type perceptron struct {
 	tags    int
 	ids     map[uint32]uint32

@@ -20,6 +20,10 @@ type token struct {
 	glued bool
 }
 
+func (t token) isStop() bool {
+	return t.class == chars.Symbol && strings.ContainsAny(t.folded, ".,;:!?。、")
+}
+
 func tokenise(text string) []token {
 	var tokens []token
 	glued := false
@@ -98,13 +102,13 @@ func shape(text string) (hash chars.Hash) {
 	return hash
 }
 
-// pieceEnd returns where the piece that starts at from ends: after a sentence, if it can.
+// pieceEnd returns where the piece that starts at from ends: after a clause, if it can.
 func pieceEnd(tokens []token, from int) int {
 	if from+pieceTokens >= len(tokens) {
 		return len(tokens)
 	}
 	for end := from + pieceTokens; end > from+pieceTokens/2; end-- {
-		if last := tokens[end-1].folded; last == "。" || !tokens[end].glued && strings.Contains(".!?", last) {
+		if last := tokens[end-1]; last.folded == "。" || last.isStop() && !tokens[end].glued {
 			return end
 		}
 	}

@@ -29,6 +29,8 @@ type lesson struct {
 	// By slot: implied says that some value was not in the text, and idle that
 	// some enum value was in the text without filling a slot.
 	implied, idle []bool
+	// dotted says that some value ended in punctuation, as "Jr." does.
+	dotted []bool
 }
 
 // Train writes what Read reads.
@@ -61,6 +63,7 @@ func Train(ctx context.Context, w *table.Writer, t policy.Training, progress fun
 		for i, slot := range l.slots {
 			w.Text(slot.Name)
 			w.Bool(l.idle[i])
+			w.Bool(l.dotted[i])
 			implied[slot.Name] = implied[slot.Name] || l.implied[i]
 		}
 		if len(l.slots) > 0 {
@@ -81,7 +84,7 @@ func slotsOf(schema policy.Schema, label int) (slots []policy.Slot) {
 }
 
 func (l *lesson) learn(ctx context.Context, examples []*policy.Example, random *rand.Rand, limit int) {
-	l.implied, l.idle = make([]bool, len(l.slots)), make([]bool, len(l.slots))
+	l.implied, l.idle, l.dotted = make([]bool, len(l.slots)), make([]bool, len(l.slots)), make([]bool, len(l.slots))
 	var lexicons []lexicon
 	for _, slot := range l.slots {
 		lexicons = append(lexicons, newLexicon(slot))
@@ -130,6 +133,7 @@ func (l *lesson) tag(e policy.Example, tokens []token, lexicons []lexicon) []int
 	}
 	tags := make([]int, len(tokens))
 	for _, s := range spans {
+		l.dotted[s.slot] = l.dotted[s.slot] || tokens[s.to-1].isStop()
 		for i := s.from; i < s.to; i++ {
 			tags[i] = 2*s.slot + 1 + min(1, i-s.from)
 		}

@@ -6,7 +6,6 @@
 package svm
 
 import (
-	"cmp"
 	"context"
 	"math/rand/v2"
 	"slices"
@@ -35,9 +34,11 @@ type Problem struct {
 }
 
 const (
-	biasValue = 0.3
+	biasValue = 0.6
 	// Each round looks for rows inside the margin, then passes over those alone.
-	rounds, passes = 5, 2
+	rounds, passes = 4, 2
+	// slack is how far outside the margin a row must be to be forgotten.
+	slack = 0.1
 	// A small problem gets more rounds, up to this many visits to rows.
 	minVisits, maxRounds = 20000, 30
 )
@@ -78,6 +79,9 @@ type solver struct {
 	bias    float32
 	duals   []float32
 	active  []int32
+	// near holds the rows that may yet come inside the margin.
+	near   []int32
+	depths []uint8 // beside near: how far inside
 }
 
 // Solve returns the weights and bias that tell one label from the rest. An
@@ -95,14 +99,16 @@ func (p *Problem) Solve(ctx context.Context, label int, own, rest float32, seed 
 		}
 	}
 	intake := 2*positives + 200
+	s.near = make([]int32, len(p.Rows))
 	for i := range p.Rows {
+		s.near[i] = int32(i)
 		if p.Rows[i].Label == label || random.IntN(len(p.Rows)) < intake {
 			s.active = append(s.active, int32(i))
 		}
 	}
 	for round := range min(max(rounds, minVisits/len(p.Rows)), maxRounds) {
 		if round > 0 {
-			s.screen(intake << min(round-1, 8))
+			s.screen(intake<<min(round-1, 8), round > 1 && len(p.Rows)*rounds > minVisits)
 		}
 		for range passes {
 			random.Shuffle(len(s.active), func(i, j int) { s.active[i], s.active[j] = s.active[j], s.active[i] })
@@ -171,35 +177,51 @@ func (s *solver) step(i int32, own, rest float32) {
 	}
 }
 
-// screen makes active the idle rows that lie furthest inside the margin. Each
-// group is summed once, so it costs far less than a pass.
-func (s *solver) screen(limit int) {
+// screen makes active about limit of the idle rows, those furthest inside the
+// margin. Each group is summed once, so it costs far less than a pass. Once the
+// weights have settled, it forgets the rows that are well outside.
+func (s *solver) screen(limit int, settled bool) {
 	sums := make([]float32, len(s.Groups))
 	for group := range sums {
 		sums[group] = s.groupSum(int32(group))
 	}
-	var inside []Entry
-	for i := range s.Rows {
-		if s.duals[i] > 0 {
-			continue
+	const levels = 256
+	var counts [levels]int
+	s.depths = s.depths[:0]
+	near := s.near[:0]
+	for _, i := range s.near {
+		depth := 0
+		if s.duals[i] == 0 {
+			margin := s.margin(&s.Rows[i], sums)
+			if settled && margin > 1+slack {
+				continue
+			}
+			if margin < 1 {
+				depth = 1 + int(min(1-margin, 1)*(levels-2))
+			}
 		}
-		row := &s.Rows[i]
-		margin := s.featureSum(row)
-		for _, e := range row.Groups {
-			margin += float32(e.Value * sums[e.ID])
-		}
-		if row.Label != s.label {
-			margin = -margin
-		}
-		if margin < 1 {
-			inside = append(inside, Entry{int32(i), margin})
+		counts[depth]++
+		near, s.depths = append(near, i), append(s.depths, uint8(depth))
+	}
+	s.near = near
+	least := levels - 1
+	for taken := counts[least]; least > 1 && taken < limit; taken += counts[least] {
+		least--
+	}
+	for n, i := range near {
+		if int(s.depths[n]) >= least {
+			s.active = append(s.active, i)
 		}
 	}
-	if len(inside) > limit {
-		slices.SortFunc(inside, func(a, b Entry) int { return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.ID, b.ID)) })
-		inside = inside[:limit]
+}
+
+func (s *solver) margin(row *Row, groupSums []float32) float32 {
+	var groups float32
+	for _, e := range row.Groups {
+		groups += float32(e.Value * groupSums[e.ID])
 	}
-	for _, e := range inside {
-		s.active = append(s.active, e.ID)
+	if row.Label == s.label {
+		return groups + s.featureSum(row)
 	}
+	return -groups - s.featureSum(row)
 }
