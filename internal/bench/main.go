@@ -18,6 +18,7 @@ import (
 
 var suites = map[string]func(*bench){
 	"eval":    benchEval,
+	"gate":    benchGate,
 	"llm":     benchLLM,
 	"sandbox": benchSandbox,
 	"install": benchInstall,
@@ -30,6 +31,10 @@ type bench struct {
 }
 
 func main() {
+	if socket := os.Getenv(envBareServer); socket != "" {
+		serveBare(socket)
+		return
+	}
 	log.SetFlags(0)
 	names := os.Args[1:]
 	if len(names) == 0 {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -45,6 +46,8 @@ func versus(a, b time.Duration) string {
 type program struct {
 	args []string
 	dir  string
+	// stdin, if set, names the file to read.
+	stdin string
 	// peakMB is the most memory that it or any one of its children has had.
 	peakMB float64
 }
@@ -61,6 +64,11 @@ func (p *program) runInto(stdout io.Writer) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(p.args[0], p.args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, stdout, &stderr
+	if p.stdin != "" {
+		f := must(os.Open(p.stdin))
+		defer f.Close()
+		cmd.Stdin = f
+	}
 	if err := cmd.Run(); err != nil && cmd.ProcessState.ExitCode() != 1 {
 		panic(fmt.Errorf("%s: %w\n%s", filepath.Base(p.args[0]), err, &stderr))
 	}

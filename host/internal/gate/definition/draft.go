@@ -110,7 +110,7 @@ func (s *slotSurvey) declaration(numeric bool) string {
 // scalar quotes a name unless YAML would read it back as it is, in a list too.
 func scalar(s string) string {
 	var back []any
-	if yaml.Unmarshal([]byte("["+s+"]"), &back) == nil && len(back) == 1 && back[0] == any(s) && !strings.ContainsAny(s, ":#?") {
+	if yaml.Unmarshal([]byte("["+s+"]"), &back) == nil && len(back) == 1 && back[0] == any(s) && !strings.ContainsAny(s, ":#?<") {
 		return s
 	}
 	quoted, _ := json.Marshal(s) // a string always encodes
