@@ -23,7 +23,7 @@ type policySuite struct {
 	model policy.Stored
 }
 
-func preparePolicy(_ context.Context, s *subject) (kit, error) {
+func preparePolicy(_ context.Context, s *subject) (kit, error) { //nolint:unparam // kinds fixes the signature
 	p := &policySuite{subject: s, probes: ordinaryProbes()}
 	work := func(ctx context.Context, proc *kernel.Process) error {
 		return p.checkScores(ctx, s.openPolicy(ctx, proc))

@@ -71,7 +71,7 @@ func (m *model) byClues(q policy.Query, words phrase, s *policy.Scores) bool {
 	slices.SortStableFunc(found, func(a, b clue) int { return cmp.Compare(b.odds(), a.odds()) })
 	for _, c := range found {
 		if c.label == best && len(s.Evidence) < maxEvidence {
-			s.Evidence = append(s.Evidence, policy.Evidence{Text: c.feature.String(), Weight: float32(c.odds())})
+			s.Evidence = append(s.Evidence, policy.Evidence{Text: c.String(), Weight: float32(c.odds())})
 		}
 	}
 	if len(s.Evidence) == 0 {
