@@ -10,6 +10,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
@@ -39,14 +41,31 @@ type Source struct {
 // Path returns the absolute path that a path in the binding stands for. It is
 // an *Error if that lies outside Readable, by a symlink too.
 func (s Source) Path(elements ...string) (string, error) {
-	path := filepath.FromSlash(filepath.Join(elements...))
+	path := filepath.Join(elements...)
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(s.Dir, path)
 	}
-	if target := paths.Real(path); !paths.WithinAny(target, s.Readable) {
-		return "", &Error{Message: filepath.Join(elements...) + " is outside the profile's folder", Outside: target}
+	target := resolve(path)
+	if !slices.ContainsFunc(s.Readable, func(root string) bool { return paths.Within(target, resolve(root)) }) {
+		return "", &Error{Message: shown(elements) + " is outside the profile's folder", Outside: target}
 	}
 	return path, nil
+}
+
+// resolve follows the symlinks in as much of path as exists, so that a missing
+// file is inside or outside as its folder is.
+func resolve(path string) string {
+	const maxMissing = 255 // bounds the work for a path of countless parts
+	for dir, tries := path, 0; tries < maxMissing; dir, tries = filepath.Dir(dir), tries+1 {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			return filepath.Join(resolved, strings.TrimPrefix(path, dir))
+		}
+	}
+	return path
+}
+
+func shown(elements []string) string {
+	return text.Clip(filepath.ToSlash(filepath.Join(elements...)), 200)
 }
 
 // ReadText returns the text of a file under Path, whatever its encoding and
@@ -58,7 +77,7 @@ func (s Source) ReadText(limit int64, elements ...string) (string, error) {
 	}
 	content, _, err := text.ReadText(path, limit)
 	if err != nil {
-		return "", &Error{Message: fmt.Sprintf("%s: %v", filepath.Join(elements...), text.Cause(err))}
+		return "", &Error{Message: fmt.Sprintf("%s: %v", shown(elements), text.Cause(err))}
 	}
 	return content, nil
 }

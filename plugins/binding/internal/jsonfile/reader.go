@@ -1,0 +1,201 @@
+package jsonfile
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/suggest"
+	"github.com/tenon/tenon/internal/text"
+)
+
+// A Reader stands before a value. Each of its reading methods consumes that
+// value, and takes null for an empty one.
+type Reader struct {
+	name, key string
+	file      *os.File
+	size      int64
+	input     *meter
+	decoder   *json.Decoder
+	// member is the latest key, which starts at keyOffset.
+	member    string
+	keyOffset int64
+}
+
+// Value decodes the value into v, as encoding/json does. That refuses nesting
+// beyond 10,000 levels.
+func (r *Reader) Value(v any) error {
+	start, _ := r.next()
+	if err := r.decoder.Decode(v); err != nil {
+		return r.explain(err, start)
+	}
+	return nil
+}
+
+// Object calls member for each key, to consume that key's value.
+func (r *Reader) Object(member func(key string) error) error {
+	return r.container('{', "an object", func() error {
+		_, r.keyOffset = r.next()
+		token, err := r.token()
+		if err != nil {
+			return err
+		}
+		r.member, _ = token.(string)
+		return member(r.member)
+	})
+}
+
+// List calls item to consume each item.
+func (r *Reader) List(item func() error) error { return r.container('[', "a list", item) }
+
+// SkipObject passes over an object without holding more than one member of it.
+func (r *Reader) SkipObject() error {
+	return r.Object(func(string) error { return r.Skip() })
+}
+
+// Skip passes over any value.
+func (r *Reader) Skip() error { return r.Value(new(ignored)) }
+
+type ignored struct{}
+
+func (*ignored) UnmarshalJSON([]byte) error { return nil }
+
+// Fields maps an object's keys to where their values go: a pointer for Value,
+// or a func() error that consumes the value. A key that ends in "*" is required.
+type Fields map[string]any
+
+// Strict reads an object that has no keys but the given ones.
+func (r *Reader) Strict(fields Fields) error {
+	return r.record(fields, func(key string) error {
+		known := slices.Sorted(maps.Keys(fields))
+		for i := range known {
+			known[i] = strings.TrimSuffix(known[i], "*")
+		}
+		return r.errorAt(r.keyOffset, "unknown key %q%s", text.Clip(key, 60), suggest.HintOrList(key, known))
+	})
+}
+
+// Lenient reads an object, and passes over keys other than the given ones.
+func (r *Reader) Lenient(fields Fields) error {
+	return r.record(fields, func(string) error { return r.Skip() })
+}
+
+func (r *Reader) record(fields Fields, unknown func(key string) error) error {
+	_, start := r.next()
+	var seen []string
+	err := r.Object(func(key string) error {
+		target, required := fields[key+"*"]
+		if !required {
+			target = fields[key]
+		}
+		switch {
+		case target == nil || strings.HasSuffix(key, "*"):
+			return unknown(key)
+		case slices.Contains(seen, key):
+			return r.Errorf("%q is given twice; remove one", key)
+		case required && r.AtNull():
+			return r.Errorf("%q is null; give it a value", key)
+		}
+		seen = append(seen, key)
+		if read, ok := target.(func() error); ok {
+			return read()
+		}
+		return r.Value(target)
+	})
+	if err != nil {
+		return err
+	}
+	var missing []string
+	for field := range fields {
+		if key, required := strings.CutSuffix(field, "*"); required && !slices.Contains(seen, key) {
+			missing = append(missing, key)
+		}
+	}
+	if len(missing) > 0 {
+		return r.errorAt(start, "this object has no %q; add it", slices.Min(missing))
+	}
+	return nil
+}
+
+// Append returns a reader of a list, for Fields.
+func Append[T any](r *Reader, list *[]T, item func(*T) error) func() error {
+	return func() error {
+		return r.List(func() error {
+			var v T
+			err := item(&v)
+			*list = append(*list, v)
+			return err
+		})
+	}
+}
+
+func (r *Reader) container(open json.Delim, noun string, each func() error) error {
+	_, start := r.next()
+	switch token, err := r.token(); {
+	case err != nil || token == nil:
+		return err
+	case token != open:
+		return r.errorAt(start, "expected %s here", noun)
+	}
+	for r.decoder.More() {
+		if err := each(); err != nil {
+			return err
+		}
+	}
+	_, err := r.token()
+	return err
+}
+
+func (r *Reader) token() (json.Token, error) {
+	start, _ := r.next()
+	token, err := r.decoder.Token()
+	if err != nil {
+		return nil, r.explain(err, start)
+	}
+	return token, nil
+}
+
+func (r *Reader) end() error {
+	_, start := r.next()
+	if _, err := r.decoder.Token(); !errors.Is(err, io.EOF) {
+		return r.errorAt(start, "not JSON: more follows the first value; remove it")
+	}
+	return nil
+}
+
+// next returns the offset after the comma or colon before the next value, and
+// the offset of the value itself.
+func (r *Reader) next() (afterSeparator, value int64) {
+	r.decoder.More() // moves past white space
+	offset := r.decoder.InputOffset()
+	r.input.valueStart = offset
+	if b := r.byteAt(offset); b == ',' || b == ':' {
+		offset++
+	}
+	for value = offset; strings.IndexByte(" \t\r\n", r.byteAt(value)) >= 0; {
+		value++
+	}
+	return offset, value
+}
+
+// AtNull reports whether the value is null, without consuming it.
+func (r *Reader) AtNull() bool {
+	_, value := r.next()
+	return r.byteAt(value) == 'n'
+}
+
+// byteAt looks ahead of the decoder. It returns 0 beyond what can be seen.
+func (r *Reader) byteAt(offset int64) byte {
+	if ahead := offset - r.input.read; ahead >= 0 {
+		return r.input.peek(int(ahead))
+	}
+	var b [1]byte
+	if buffered, ok := r.decoder.Buffered().(io.ReaderAt); ok {
+		_, _ = buffered.ReadAt(b[:], offset-r.decoder.InputOffset())
+	}
+	return b[0]
+}
