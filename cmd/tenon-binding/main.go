@@ -2,12 +2,14 @@
 package main
 
 import (
+	"github.com/tenon/tenon/plugins/binding/dbt"
 	"github.com/tenon/tenon/plugins/binding/external"
+	"github.com/tenon/tenon/plugins/binding/mdl"
 	"github.com/tenon/tenon/plugins/binding/prepared"
 	rawsource "github.com/tenon/tenon/plugins/binding/raw_source"
 	"github.com/tenon/tenon/sdk"
 )
 
 func main() {
-	sdk.Serve(external.Plugin(), prepared.Plugin(), rawsource.Plugin())
+	sdk.Serve(dbt.Plugin(), external.Plugin(), mdl.Plugin(), prepared.Plugin(), rawsource.Plugin())
 }

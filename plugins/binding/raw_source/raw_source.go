@@ -4,7 +4,6 @@ package rawsource
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -50,10 +49,8 @@ func (reader) Read(ctx context.Context, s binding.Source) (binding.Context, erro
 		}
 		return r.Lenient(jsonfile.Fields{"source*": new(string), "tables": func() error { return r.List(table) }})
 	})
-	if malformed, ok := errors.AsType[*jsonfile.Malformed](err); ok {
-		return binding.Context{ParseError: malformed.Error()}, nil
-	} else if err != nil {
-		return binding.Context{}, err
+	if err != nil {
+		return jsonfile.AsParseError(err)
 	}
 	hasDocs, err := hasDocs(s)
 	return binding.Context{SourceIntrospectable: &hasColumn, RawDocsReadable: &hasDocs}, err

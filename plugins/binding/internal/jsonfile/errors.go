@@ -20,9 +20,17 @@ func (r *Reader) Errorf(format string, args ...any) error {
 }
 
 func (r *Reader) errorAt(offset int64, format string, args ...any) error {
+	return &Malformed{Fault: r.fault(offset, format, args...), IsJSON: true}
+}
+
+func (r *Reader) notJSON(offset int64, format string, args ...any) error {
+	return &Malformed{Fault: r.fault(offset, format, args...)}
+}
+
+func (r *Reader) fault(offset int64, format string, args ...any) *binding.Error {
 	line, column := r.position(offset)
 	message := fmt.Sprintf("%s:%d:%d: %s", r.name, line, column, fmt.Sprintf(format, args...))
-	return &Malformed{&binding.Error{Key: r.key, Message: message}}
+	return &binding.Error{Key: r.key, Message: message}
 }
 
 // explain words the decoder's error in a value that begins at start.
@@ -43,17 +51,17 @@ func (r *Reader) explain(err error, start int64) error {
 			offset += again.Offset - 1
 		}
 		if strings.Contains(syntax.Error(), "exceeded max depth") {
-			return r.errorAt(offset, "values are nested more than 10,000 deep, which is the limit")
+			return r.notJSON(offset, "values are nested more than 10,000 deep, which is the limit")
 		}
-		return r.errorAt(offset, "not JSON: %v; correct the syntax", syntax)
+		return r.notJSON(offset, "not JSON: %v; correct the syntax", syntax)
 	}
 	switch {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return r.errorAt(r.input.read, "not JSON: the file ends too early; was it written in full?")
+		return r.notJSON(r.input.read, "not JSON: the file ends too early; was it written in full?")
 	case errors.Is(err, encoding.ErrInvalidUTF8):
-		return r.errorAt(r.input.read, "not text; save the file as UTF-8")
+		return r.notJSON(r.input.read, "not text; save the file as UTF-8")
 	}
-	return r.errorAt(start, "%v", text.Cause(err))
+	return r.notJSON(start, "%v", text.Cause(err))
 }
 
 func noun(t reflect.Type) string {

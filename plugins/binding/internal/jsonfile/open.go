@@ -37,10 +37,28 @@ type File struct {
 }
 
 // A Malformed error says that the file was read, and is not what it should be.
-type Malformed struct{ Fault *binding.Error }
+type Malformed struct {
+	Fault *binding.Error
+	// IsJSON is true if the fault is in what the file says, and not in its syntax.
+	IsJSON bool
+}
 
 func (m *Malformed) Error() string { return m.Fault.Message }
 func (m *Malformed) Unwrap() error { return m.Fault }
+
+// AsParseError turns a *Malformed into the context that says so.
+func AsParseError(err error) (binding.Context, error) {
+	if malformed, ok := errors.AsType[*Malformed](err); ok {
+		return binding.Context{ParseError: malformed.Error()}, nil
+	}
+	return binding.Context{}, err
+}
+
+// SyntaxHeld reports whether a Read that ended with err met nothing but JSON.
+func SyntaxHeld(err error) bool {
+	malformed, ok := errors.AsType[*Malformed](err)
+	return err == nil || ok && malformed.IsJSON
+}
 
 // Read calls read to consume the file's one value. An error is the context's
 // or wraps a *binding.Error.

@@ -162,7 +162,7 @@ func (r *Reader) token() (json.Token, error) {
 func (r *Reader) end() error {
 	_, start := r.next()
 	if _, err := r.decoder.Token(); !errors.Is(err, io.EOF) {
-		return r.errorAt(start, "not JSON: more follows the first value; remove it")
+		return r.notJSON(start, "not JSON: more follows the first value; remove it")
 	}
 	return nil
 }
