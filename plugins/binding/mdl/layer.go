@@ -67,7 +67,7 @@ func (l *layer) read(r *jsonfile.Reader) error {
 		"metrics": oldMetrics, "cumulativeMetrics": oldMetrics,
 	}
 	return r.Object(func(key string) error {
-		l.recognised = l.recognised || slices.Contains([]string{"catalog", "models", "cubes"}, key)
+		l.recognised = l.recognised || slices.Contains([]string{"catalog", "models", "relationships", "cubes", "views"}, key)
 		if read := sections[key]; read != nil {
 			return read()
 		}

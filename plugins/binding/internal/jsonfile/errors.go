@@ -38,7 +38,7 @@ func (r *Reader) explain(err error, start int64) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		name := r.member
 		if wrong.Field != "" {
-			name = wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:]
+			name = strings.ToLower(wrong.Field[strings.LastIndexByte(wrong.Field, '.')+1:])
 		}
 		return r.errorAt(start+max(wrong.Offset-1, 0), "%q: expected %s, found %s", text.Clip(name, 60), noun(wrong.Type), text.Clip(wrong.Value, 40))
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -120,17 +121,17 @@ func (r *Reader) fromStart() *bufio.Reader {
 func (r *Reader) position(offset int64) (line, column int) {
 	in := bufio.NewReaderSize(io.LimitReader(r.fromStart(), offset), bufferSize)
 	line, column = 1, 1
-	for previous := byte(0); ; {
-		b, err := in.ReadByte()
-		switch {
+	for returns := 0; ; {
+		switch b, err := in.ReadByte(); {
 		case err != nil:
-			return line, column
-		case b == '\r' && previous != '\r', b == '\n' && previous != '\r':
-			line, column = line+1, 1
-		case b != '\r' && b != '\n' && b&0xC0 != 0x80:
-			column++
+			return line + returns, column
+		case b == '\r':
+			returns, column = returns+1, 1
+		case b == '\n': // one line end, however many carriage returns came before
+			line, returns, column = line+1, 0, 1
+		case utf8.RuneStart(b):
+			line, returns, column = line+returns, 0, column+1
 		}
-		previous = b
 	}
 }
 
