@@ -19,13 +19,14 @@ import (
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/store"
+	"github.com/tenon/tenon/sdk/binding"
 	"github.com/tenon/tenon/sdk/eval"
 	"github.com/tenon/tenon/sdk/llm"
 	"github.com/tenon/tenon/sdk/policy"
 )
 
 // Kinds lists the kinds of plugin that this host drives.
-var Kinds = []string{eval.Kind, llm.Kind, policy.Kind}
+var Kinds = []string{binding.Kind, eval.Kind, llm.Kind, policy.Kind}
 
 // Config configures a Catalog. host.Options documents most of it.
 type Config struct {

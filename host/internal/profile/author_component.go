@@ -1,0 +1,160 @@
+package profile
+
+import (
+	"gopkg.in/yaml.v3"
+
+	"github.com/tenon/tenon/host/internal/profile/ir"
+	"github.com/tenon/tenon/internal/yamldoc"
+)
+
+// componentFile is component.yml. The parts that no check looks at are already IR.
+type componentFile struct {
+	id, verb, kind, realization, bindingMode, trigger word
+
+	description                                   word
+	brief                                         template
+	requirements, capabilities, actions, examples field[[]word]
+
+	preconditions field[[]precondition]
+	params        field[[]param]
+	steps         field[[]step]
+	guardrails    field[[]guardrail]
+	slots         field[[]slot]
+	assets        field[[]word]
+	effect        ir.Effect
+	eval          *ir.Eval
+}
+
+type precondition struct {
+	predicate word
+	args      field[[]entry[free]]
+}
+
+type param struct {
+	name, bind, source word
+	fallback           free
+}
+
+type step struct {
+	name, tier, prompt, produces word
+	consumes, capabilities       field[[]word]
+	conditional, exclusive       field[bool]
+	when                         *guard
+	calls                        field[[]call]
+}
+
+type guard struct{ guard, target word }
+
+type call struct{ alias, component word }
+
+type guardrail struct {
+	name, scope         word
+	locked, overridable field[bool]
+	threshold           free
+}
+
+func (d *document) component(n *yaml.Node) *componentFile {
+	o := d.object(n, shape{"a component", false,
+		[]string{"id", "verb", "type", "realization_kind", "binding_mode", "llm_steps", "trigger", "guardrails", "effect"},
+		[]string{"context_requirements", "context_precondition", "params", "required_capabilities", "borrowed_actions",
+			"eval", "brief", "description", "examples", "slots", "assets"}})
+	c := &componentFile{
+		id: o.text("id"), verb: o.text("verb"), kind: o.text("type"),
+		realization: o.text("realization_kind"), bindingMode: o.text("binding_mode"),
+		trigger:     o.child("trigger", shape{"trigger", false, []string{"kind"}, nil}).text("kind"),
+		description: o.text("description"), brief: o.template("brief"), examples: o.words("examples"),
+		requirements: o.words("context_requirements"), capabilities: o.words("required_capabilities"), actions: o.words("borrowed_actions"),
+		preconditions: list(o, "context_precondition", (*document).precondition),
+		params:        list(o, "params", (*document).param),
+		steps:         list(o, "llm_steps", (*document).step),
+		guardrails:    list(o, "guardrails", (*document).guardrail),
+		slots:         list(o, "slots", (*document).slot),
+		assets:        list(o, "assets", (*document).asset),
+		effect:        o.child("effect", shape{"effect", false, []string{"render_blocks", "outcome"}, nil}).effect(),
+	}
+	if eval := o.child("eval", shape{"eval", false, []string{"template_ref"}, []string{"metrics"}}); eval.values != nil {
+		c.eval = &ir.Eval{TemplateRef: eval.text("template_ref").value, Metrics: values(eval.words("metrics").value)}
+	}
+	return c
+}
+
+func (d *document) precondition(n *yaml.Node) precondition {
+	o := d.object(n, shape{"a precondition", false, []string{"predicate"}, []string{"args"}})
+	return precondition{o.text("predicate"), table(o, "args", (*document).free)}
+}
+
+func (d *document) param(n *yaml.Node) param {
+	o := d.object(n, shape{"a param", false, []string{"name"}, []string{"bind", "source", "default"}})
+	return param{o.text("name"), o.text("bind"), o.text("source"), o.free("default")}
+}
+
+func (d *document) step(n *yaml.Node) step {
+	o := d.object(n, shape{"a step", false, []string{"name", "tier", "prompt_ref"},
+		[]string{"consumes", "produces", "conditional", "when", "capabilities", "produces_exclusive", "component_calls"}})
+	s := step{
+		name: o.text("name"), tier: o.text("tier"), prompt: o.text("prompt_ref"), produces: o.text("produces"),
+		consumes: o.words("consumes"), capabilities: o.words("capabilities"),
+		conditional: o.flag("conditional"), exclusive: o.flag("produces_exclusive"),
+		calls: list(o, "component_calls", (*document).call),
+	}
+	if !yamldoc.IsNull(o.values["when"]) {
+		when := o.child("when", shape{"when", false, []string{"guard", "target"}, nil})
+		s.when = &guard{when.text("guard"), when.text("target")}
+	}
+	return s
+}
+
+func (d *document) call(n *yaml.Node) call {
+	o := d.object(n, shape{"a call", false, []string{"alias", "component"}, nil})
+	return call{o.text("alias"), o.text("component")}
+}
+
+func (d *document) guardrail(n *yaml.Node) guardrail {
+	o := d.object(n, shape{"a guardrail", false, []string{"name"}, []string{"locked", "overridable", "scope", "threshold"}})
+	return guardrail{o.text("name"), o.text("scope"), o.flag("locked"), o.flag("overridable"), o.free("threshold")}
+}
+
+func (d *document) asset(n *yaml.Node) word {
+	for key := range yamldoc.Entries(n) {
+		if key.Value == "hash" || key.Value == "bytes" {
+			d.errorf(d.at(key), "unknown-key", "an asset's %q is computed from its file; remove the key", key.Value)
+		}
+	}
+	return d.object(n, shape{"an asset", false, []string{"path"}, []string{"hash", "bytes"}}).text("path")
+}
+
+func (o object) effect() ir.Effect {
+	outcome := o.child("outcome", shape{"outcome", false, []string{"kind"},
+		[]string{"verdict_type", "emits", "target", "change_type", "routable_scope"}})
+	kind := outcome.text("kind")
+	o.customary(kind, "none", "assertion", "mutation", "dispatch")
+	effect := ir.Effect{RenderBlocks: list(o, "render_blocks", (*document).block).value, Outcome: ir.Outcome{
+		Kind: kind.value, VerdictType: outcome.text("verdict_type").pointer(), Target: outcome.text("target").pointer(),
+		ChangeType: outcome.text("change_type").pointer(), RoutableScope: outcome.free("routable_scope").value.data,
+	}}
+	if emits := outcome.words("emits"); emits.set {
+		effect.Outcome.Emits = values(emits.value)
+	}
+	return effect
+}
+
+func (d *document) block(n *yaml.Node) ir.Block {
+	block := ir.Block{Fields: map[string]string{}}
+	if n.Kind == yaml.ScalarNode {
+		block.Type = d.word(n, "a render block").value
+		return block
+	}
+	o := d.object(n, shape{"a render block", true, []string{"type"}, []string{"fields"}})
+	block.Type = o.text("type").value
+	for _, f := range table(o, "fields", (*document).word).value {
+		block.Fields[f.key.value] = f.value.value
+	}
+	return block
+}
+
+// customary warns of a slip in a field that takes any word.
+func (r *report) customary(w word, usual ...string) {
+	if meant := (hint{w.value, usual}).closest(); w.set && meant != "" && meant != w.value {
+		r.warnf(w.at, "unusual-value", "%s is accepted, but means nothing when the profile runs; did you mean %q?", quote(w.value), meant)
+	}
+}

@@ -1,0 +1,149 @@
+package disk
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/tenon/tenon/host/internal/profile"
+	"github.com/tenon/tenon/host/internal/profile/ir"
+	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/text"
+)
+
+// Store writes the assets and then the file that speaks of them, and removes
+// the assets that only the file's last version had.
+func Store(path string, content []byte, assets map[string][]byte) error {
+	dir := ir.AssetDir(path)
+	old, _ := ir.Read(path)
+	for _, name := range slices.Sorted(maps.Keys(assets)) {
+		if link := linkToAsset(dir, name); link != "" {
+			return fmt.Errorf("%s is a symlink, and assets are not written through one; remove it", link)
+		}
+		if file := filepath.Join(dir, name); !holds(file, assets[name]) {
+			if err := write(file, assets[name]); err != nil {
+				return err
+			}
+		}
+	}
+	if err := write(path, content); err != nil {
+		return err
+	}
+	if old != nil {
+		removeDropped(dir, old, assets)
+	}
+	return nil
+}
+
+func linkToAsset(dir, name string) string {
+	return linkBelow(filepath.Dir(dir), filepath.Join(filepath.Base(dir), name))
+}
+
+func write(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, text.Cause(err))
+	}
+	return atomicfile.Write(path, content, 0o666)
+}
+
+func holds(path string, content []byte) bool {
+	stored, err := text.ReadFile(path, int64(len(content)))
+	return err == nil && bytes.Equal(stored, content)
+}
+
+// removeDropped leaves any file that has changed since it was written. A file
+// that stays does no harm, so failures are ignored.
+func removeDropped(dir string, old *ir.Profile, assets map[string][]byte) {
+	kept := map[string]bool{} // by a name that survives a file system's folding of case
+	for name := range assets {
+		kept[strings.ToLower(filepath.Clean(name))] = true
+	}
+	for _, c := range old.Components {
+		for _, asset := range c.Assets {
+			name := filepath.Join(c.ID, asset.Path)
+			if kept[strings.ToLower(name)] || !filepath.IsLocal(name) || linkToAsset(dir, name) != "" {
+				continue
+			}
+			data, err := text.ReadFile(filepath.Join(dir, name), min(max(asset.Bytes, 0), ir.MaxBytes))
+			if err != nil || fmt.Sprintf("sha256:%x", sha256.Sum256(data)) != asset.Hash {
+				continue
+			}
+			for os.Remove(filepath.Join(dir, name)) == nil && name != "." {
+				name = filepath.Dir(name) // goes too, if it is now empty
+			}
+		}
+	}
+}
+
+// Check returns profile.Faults if Store would change what the file or its assets
+// say. JSON is compared by value, so layout and line ends do not count.
+func Check(path string, content []byte, assets map[string][]byte) error {
+	var faults profile.Faults
+	stale := func(file, cause, detail string) {
+		faults = append(faults, profile.Fault{Position: profile.Position{File: file},
+			Code: "stale", Message: cause + "; compile again without --check" + detail})
+	}
+	switch stored, _, err := text.ReadText(path, ir.MaxBytes); {
+	case errors.Is(err, fs.ErrNotExist):
+		stale(path, "it does not exist", "")
+	case errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*text.NotTextError)):
+		return fmt.Errorf("cannot read %s: %w", path, text.Cause(err))
+	case err != nil:
+		stale(path, "it is not text", "")
+	case stored != string(content):
+		if before, after := canonical(stored), canonical(string(content)); before != after {
+			stale(path, "it is stale", "\n"+shortDiff(before, after))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(assets)) {
+		if file := filepath.Join(ir.AssetDir(path), name); !exists(file) {
+			stale(file, "the asset is missing", "")
+		} else if !holds(file, assets[name]) {
+			stale(file, "the asset is stale", "")
+		}
+	}
+	if faults == nil {
+		return nil
+	}
+	return faults
+}
+
+// canonical gives equal JSON the same text, and leaves other text alone.
+func canonical(source string) string {
+	var value any
+	decoder := json.NewDecoder(strings.NewReader(source))
+	decoder.UseNumber()
+	if decoder.Decode(&value) != nil || strings.TrimSpace(source[decoder.InputOffset():]) != "" {
+		return source
+	}
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if encoder.Encode(value) != nil {
+		return source
+	}
+	return out.String()
+}
+
+func shortDiff(before, after string) string {
+	const maxLines = 30
+	lines := strings.Split(strings.TrimSuffix(udiff.Unified("stored", "compiled", before, after), "\n"), "\n")
+	if len(lines) > maxLines {
+		lines = append(lines[:maxLines], "… and "+text.Count(len(lines)-maxLines, "more line"))
+	}
+	for i, line := range lines {
+		lines[i] = text.Clip(line, 200)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,86 @@
+package ir
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// MaxBytes is the size of the largest IR that is written or read.
+const MaxBytes = 512 << 20
+
+// Encode returns the IR as it is stored: the same bytes for the same profile.
+func Encode(p *Profile) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(p); err != nil {
+		return nil, err
+	}
+	if out.Len() > MaxBytes {
+		return nil, fmt.Errorf("the IR is over %s; split the profile", text.Size(MaxBytes))
+	}
+	if !bytes.Contains(out.Bytes(), []byte(`\u202`)) {
+		return out.Bytes(), nil
+	}
+	// These two are all that the encoder escapes beyond ASCII.
+	return []byte(strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029").Replace(out.String())), nil
+}
+
+// Read loads a stored IR. Numbers in free-form values are json.Number.
+func Read(path string) (*Profile, error) {
+	source, _, err := text.ReadText(path, MaxBytes)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, text.Cause(err))
+	}
+	return parse(path, source)
+}
+
+func parse(path, source string) (*Profile, error) {
+	var p Profile
+	decoder := json.NewDecoder(strings.NewReader(source))
+	decoder.UseNumber()
+	err := decoder.Decode(&p)
+	faultAt := func(offset int64, message string) error {
+		line, column := text.Position(source, min(max(int(offset)-1, 0), len(source)))
+		return fmt.Errorf(`%s:%d:%d: not an IR: %s; write one with "tenon compile DIR -o FILE"`, path, line, column, message)
+	}
+	// A value of the wrong type does not stop the decoder, so the version is known.
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
+	syntax, _ := errors.AsType[*json.SyntaxError](err)
+	rest := source[decoder.InputOffset():]
+	switch {
+	case syntax != nil:
+		return nil, faultAt(syntax.Offset, syntax.Error())
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
+		return nil, faultAt(int64(len(source)), "the JSON ends too soon")
+	case p.Version == "":
+		return nil, faultAt(0, fmt.Sprintf("it lacks \"warble_ir_version\": %q", Version))
+	case p.Version != Version:
+		return nil, fmt.Errorf(`%s has IR version %q, and tenon reads only %q; compile its project again with "tenon compile"`,
+			path, text.Clip(p.Version, 40), Version)
+	case mistyped != nil:
+		return nil, faultAt(mistyped.Offset, fmt.Sprintf("%s cannot be a JSON %s", mistyped.Field, mistyped.Value))
+	case err != nil:
+		return nil, faultAt(0, err.Error())
+	case strings.TrimSpace(rest) != "":
+		return nil, faultAt(int64(len(source)-len(strings.TrimLeft(rest, " \t\n"))+1), "text follows the JSON")
+	}
+	return &p, nil
+}
+
+// AssetDir returns the folder in which the assets of a stored IR are kept, as
+// "component/path". It is Warble's: ir.json has ir.assets.
+func AssetDir(irPath string) string {
+	if extension := filepath.Ext(irPath); extension != filepath.Base(irPath) {
+		irPath = strings.TrimSuffix(irPath, extension)
+	}
+	return irPath + ".assets"
+}
