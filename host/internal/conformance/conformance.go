@@ -16,6 +16,7 @@ import (
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/sdk"
+	"github.com/tenon/tenon/sdk/binding"
 	"github.com/tenon/tenon/sdk/eval"
 	"github.com/tenon/tenon/sdk/llm"
 	"github.com/tenon/tenon/sdk/policy"
@@ -30,9 +31,10 @@ const DefaultTimeout = 10 * time.Second
 // folder, grants and input, default settings, and fake host services in its
 // kernel configuration. Whatever it starts should end with ctx.
 var kinds = map[string]func(ctx context.Context, s *subject) (kit, error){
-	eval.Kind:   prepareEval,
-	llm.Kind:    prepareLLM,
-	policy.Kind: preparePolicy,
+	binding.Kind: prepareBinding,
+	eval.Kind:    prepareEval,
+	llm.Kind:     prepareLLM,
+	policy.Kind:  preparePolicy,
 }
 
 // Options configures Run.

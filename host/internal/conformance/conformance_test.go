@@ -112,6 +112,20 @@ func TestBrokenPluginsFailForTheirOwnReason(t *testing.T) {
 		{id: "forgets-cancelled", failing: "cancellation", says: "a cancelled item must still be answered"},
 		{id: "shares-scores", failing: "concurrency", says: "share no state"},
 		{id: "unseeded", failing: "determinism", says: "gave different models"},
+		{id: "sound-binding"},
+		{id: "empty-answer", failing: "first read", says: "the answer is empty"},
+		{id: "odd-additivity", failing: "first read", says: "unknown additivity"},
+		{id: "fails-on-missing", failing: "missing context", says: "with a fault that says"},
+		{id: "needs-locator", failing: "odd locators", says: "no locator"},
+		{id: "trusts-keys", failing: "odd keys", says: "any name and type"},
+		{id: "trusts-files", failing: "damaged files", says: "binary-files"},
+		{id: "reads-outside", failing: "outside", says: "read a file that is not readable"},
+		{id: "follows-links", failing: "outside", says: "symlinks resolved", linuxOnly: true},
+		{id: "hides-outside", failing: "outside", says: "which path it needs"},
+		{id: "small-bindings", failing: "large message", says: "message limit to 64 MiB"},
+		{id: "wedges", failing: "cancellation", says: "able to answer the next"},
+		{id: "shares-source", failing: "concurrency", says: "share no state"},
+		{id: "unordered", failing: "determinism", says: "in a fixed order"},
 	}
 	for _, test := range tests {
 		t.Run(test.id, func(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/status"
 
+	bindingv1 "github.com/tenon/tenon/proto/tenon/binding/v1"
 	evalv1 "github.com/tenon/tenon/proto/tenon/eval/v1"
 	llmv1 "github.com/tenon/tenon/proto/tenon/llm/v1"
 	pluginv1 "github.com/tenon/tenon/proto/tenon/plugin/v1"
@@ -43,6 +44,10 @@ func manifest(id string) string {
 	if slices.Contains(policyIDs, id) {
 		return fmt.Sprintf(`{"kind": "policy", "id": %q, "version": "1.0.0", "description": "For tests", "deterministic": true}`, id)
 	}
+	if slices.Contains(bindingIDs, id) {
+		return fmt.Sprintf(`{"kind": "binding", "id": %q, "version": "1.0.0", "description": "For tests", "deterministic": true,
+			"permissions": {"input": true}}`, id)
+	}
 	more := `"permissions": {"input": true}`
 	switch id {
 	case "no-input":
@@ -61,7 +66,7 @@ func manifest(id string) string {
 func main() {
 	if slices.Contains(os.Args, "describe") {
 		var manifests []string
-		for _, id := range slices.Concat(ids, vendorIDs, policyIDs) {
+		for _, id := range slices.Concat(ids, vendorIDs, policyIDs, bindingIDs) {
 			manifests = append(manifests, manifest(id))
 		}
 		fmt.Printf("[%s]\n", strings.Join(manifests, ","))
@@ -97,7 +102,7 @@ func newServer() *grpc.Server {
 			return handle(ctx, request)
 		}),
 	}
-	if fault != "small-messages" && fault != "small-models" {
+	if !slices.Contains([]string{"small-messages", "small-models", "small-bindings"}, fault) {
 		options = append(options, grpc.MaxRecvMsgSize(64<<20))
 	}
 	server := grpc.NewServer(options...)
@@ -105,6 +110,7 @@ func newServer() *grpc.Server {
 	evalv1.RegisterEvalServiceServer(server, provider{})
 	llmv1.RegisterLLMServiceServer(server, vendor{})
 	policyv1.RegisterPolicyServiceServer(server, &scorer{})
+	bindingv1.RegisterBindingServiceServer(server, &contextReader{})
 	return server
 }
 
