@@ -14,7 +14,7 @@ import (
 
 func (a *app) gateCommand() *cobra.Command {
 	return group("gate", "Write, train, measure and diagnose decision gates",
-		a.gateInitCommand(), a.gateTrainCommand(), a.gateEvalCommand())
+		a.gateInitCommand(), a.gateTrainCommand(), a.gateEvalCommand(), a.gateDiagnoseCommand())
 }
 
 func dataFlag(cmd *cobra.Command) *string {

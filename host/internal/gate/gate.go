@@ -61,7 +61,10 @@ type stage struct {
 	threshold float64
 }
 
-func (s *stage) callsModel() bool { return slices.Contains(s.plugin.Manifest().Requires, llm.Kind) }
+// CallsModel reports whether a policy asks a language model.
+func CallsModel(p Policy) bool { return slices.Contains(p.Manifest().Requires, llm.Kind) }
+
+func (s *stage) callsModel() bool { return CallsModel(s.plugin) }
 
 // resolveStages returns a gate that has no models yet.
 func resolveStages(ctx context.Context, def *definition.Definition, resolve Resolver) (*Gate, error) {
@@ -181,6 +184,22 @@ func (g *Gate) Seen(in policy.Input) bool { return g.seen.Has(inputHash(in)) }
 
 // Known returns the share of an input's text that resembles the training rows.
 func (g *Gate) Known(in policy.Input) float64 { return known(g.vocabulary, in) }
+
+// A Baseline is how the first policy fared on in-scope held-out rows in training.
+type Baseline struct {
+	Rows int
+	// Known is the mean of Gate.Known, and Doubted the share of rows whose label
+	// it would not accept.
+	Known, Doubted float64
+}
+
+// Baseline returns what to compare later inputs with.
+func (g *Gate) Baseline() Baseline {
+	s := g.stages[0]
+	doubted, _ := slices.BinarySearch(s.trained.Confidences, s.threshold)
+	rows := len(s.trained.Confidences)
+	return Baseline{Rows: rows, Known: s.trained.Known, Doubted: float64(doubted) / float64(max(rows, 1))}
+}
 
 // CallsModel reports whether a decision may wait for a language model.
 func (g *Gate) CallsModel() bool { return slices.ContainsFunc(g.stages, (*stage).callsModel) }

@@ -54,6 +54,10 @@ func (g *Gate) calibrate(m *StageModel, held []heldOut) {
 		}
 	}
 	m.Temperature, m.Floor = calibrate.Temperature(samples), calibrate.Floor(shares)
+	for _, share := range shares {
+		m.Known += share / float64(len(shares))
+	}
+	m.Known = rounded(m.Known)
 	var confidences []float64
 	for _, h := range held {
 		if h.Label == "" {

@@ -49,6 +49,8 @@ type StageModel struct {
 	Temperature float64 `json:"temperature"`
 	// Floor is the least share of a text that the vocabulary must know.
 	Floor float64 `json:"floor"`
+	// Known is the mean share that it knew of held-out rows, to measure drift by.
+	Known float64 `json:"known"`
 	// Confidences are those of in-scope held-out rows, so that a new coverage
 	// needs no training.
 	Confidences []float64              `json:"confidences"`

@@ -19,10 +19,10 @@ func Cover(confidences []float64, coverage float64) float64 {
 		return Plain
 	}
 	rank := min(int((1-coverage)*float64(len(sorted)+1)+1e-9), len(sorted))
-	if rank <= first {
+	if rank == 0 {
 		return min(sorted[first], Plain)
 	}
-	return sorted[rank-1]
+	return sorted[max(rank-1, first)]
 }
 
 // gridSize is the number of thresholds tried. They are fixed beforehand, evenly

@@ -1,0 +1,33 @@
+package gate
+
+import (
+	"context"
+
+	"github.com/tenon/tenon/host/internal/gate/dataset"
+	"github.com/tenon/tenon/host/internal/gate/definition"
+)
+
+// These suit the margins of the linear policy: its fitted temperatures on large
+// sets lie near this one. They are assumed, so the confidence is only a ranking.
+const (
+	assumedTemperature = 0.2
+	assumedThreshold   = 0.75
+	assumedFloor       = 0.2
+)
+
+// FromFew trains a gate's own policy on rows too few to hold any out.
+func FromFew(ctx context.Context, def *definition.Definition, resolve Resolver, rows []dataset.Row) (*Gate, error) {
+	g, err := resolveStages(ctx, def, resolve)
+	if err != nil {
+		return nil, err
+	}
+	s := g.stages[0]
+	weights, err := (&trainer{Gate: g}).train(ctx, s, rows)
+	if err != nil {
+		return nil, err
+	}
+	g.vocabulary = vocabularyOf(rows)
+	g.use(s, StageModel{Format: weights.Format, data: weights.Data, Temperature: assumedTemperature, Floor: assumedFloor})
+	s.threshold = assumedThreshold
+	return g, nil
+}
