@@ -65,6 +65,9 @@ func printRuns(p *term.Printer, runs ...ledger.Run) {
 func printStep(p *term.Printer, s ledger.Step) {
 	p.EndLine()
 	p.Print(term.Strong, fmt.Sprintf("step %d: %s", s.Step, s.Model))
+	if s.Purpose != "" {
+		p.Print(term.Plain, " for "+s.Purpose)
+	}
 	if s.Replayed {
 		s.Plugin += ", replayed"
 	}

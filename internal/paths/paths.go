@@ -33,10 +33,13 @@ func Expand(path, base string) string {
 	return filepath.Join(base, path)
 }
 
-// Real returns path with symlinks resolved, or as it is if it does not exist.
+// Real returns path with symlinks resolved, as far as it exists.
 func Real(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path && parent != "." {
+		return filepath.Join(Real(parent), filepath.Base(path))
 	}
 	return path
 }

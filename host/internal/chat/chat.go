@@ -106,6 +106,7 @@ func (e *Engine) Complete(ctx context.Context, req llm.Request, onText func(stri
 		return Answer{}, err
 	}
 	c.step = ledger.Step{Model: c.model.String(), StartedAt: time.Now()}
+	c.step.Purpose, _ = ctx.Value(purposeKey{}).(string)
 	if e.config.Replay != "" {
 		answer.Reply, err = c.replay()
 	} else {
@@ -125,6 +126,22 @@ func (e *Engine) Complete(ctx context.Context, req llm.Request, onText func(stri
 		run.note(c.step, c.req, answer.Reply, err)
 	}
 	return answer, err
+}
+
+// Check reports why a request would be refused before it was sent, as far as
+// that can be known without its messages. It calls no model.
+func (e *Engine) Check(ctx context.Context, req llm.Request) error {
+	c := &call{Engine: e}
+	req.Messages = []llm.Message{{Role: llm.User, Text: "."}}
+	if err := c.prepare(req); err != nil || e.config.Replay != "" {
+		return err
+	}
+	session, err := e.config.Open(ctx, c.model)
+	if err != nil {
+		return err
+	}
+	defer session.Release()
+	return c.checkAbilities(session)
 }
 
 // prepare fills in the request from the model's settings, and projects its web access.

@@ -18,8 +18,9 @@ import (
 const usualReply = 8192
 
 type (
-	runKey    struct{}
-	insideKey struct{} // marks the context of a call to a vendor
+	runKey     struct{}
+	purposeKey struct{}
+	insideKey  struct{} // marks the context of a call to a vendor
 )
 
 // A Run is one command's use of models: one token budget, and one entry in the
@@ -41,6 +42,11 @@ type Run struct {
 func (e *Engine) Begin(ctx context.Context, command string) (context.Context, *Run) {
 	r := &Run{engine: e, repeats: map[string]int{}, entry: ledger.Run{Command: command, StartedAt: time.Now()}}
 	return context.WithValue(ctx, runKey{}, r), r
+}
+
+// WithPurpose labels, in the ledger, the calls under the returned context.
+func WithPurpose(ctx context.Context, purpose string) context.Context {
+	return context.WithValue(ctx, purposeKey{}, purpose)
 }
 
 // Join is Begin, unless ctx belongs to a run already. The caller must call end.

@@ -38,7 +38,9 @@ type Run struct {
 
 // A Step is one call, with its retries and continuations.
 type Step struct {
-	Step            int                  `json:"step"`
+	Step int `json:"step"`
+	// Purpose is what the call was for, such as a profile's COMPONENT/STEP.
+	Purpose         string               `json:"purpose"`
 	Model           string               `json:"model"`
 	Plugin          string               `json:"plugin"`
 	Replayed        bool                 `json:"replayed"`

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/sdk/llm"
 )
 
-const stepColumns = `step, model, plugin, replayed, started_at, duration_ms, stop_reason, error,
+const stepColumns = `step, purpose, model, plugin, replayed, started_at, duration_ms, stop_reason, error,
 	input_tokens, output_tokens, cache_tokens, server_tool_requests, messages, reply`
 
 // A Detail is a run with its steps.
@@ -87,7 +87,7 @@ func readSteps(tx *sql.Tx, id int64) ([]Step, error) {
 	steps, err := collect(tx, func(rows *sql.Rows, s *Step) (err error) {
 		var started string
 		u := &s.Usage
-		if err := rows.Scan(&s.Step, &s.Model, &s.Plugin, &s.Replayed, &started, &s.DurationMS, &s.StopReason, &s.Error,
+		if err := rows.Scan(&s.Step, &s.Purpose, &s.Model, &s.Plugin, &s.Replayed, &started, &s.DurationMS, &s.StopReason, &s.Error,
 			&u.InputTokens, &u.OutputTokens, &u.CacheTokens, &u.ServerToolRequests, (*[]byte)(&s.Messages), &s.Reply); err != nil {
 			return err
 		}

@@ -17,6 +17,7 @@ CREATE TABLE runs (
 CREATE TABLE steps (
 	run_id               INTEGER NOT NULL REFERENCES runs,
 	step                 INTEGER NOT NULL,
+	purpose              TEXT NOT NULL,
 	model                TEXT NOT NULL,
 	plugin               TEXT NOT NULL,
 	replayed             INTEGER NOT NULL,

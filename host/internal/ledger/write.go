@@ -23,8 +23,8 @@ func (l *Ledger) AddStep(run *Run, s Step) error {
 				run.Command, stamp(run.StartedAt)).Scan(&id)
 		}
 		messages := sql.NullString{String: string(s.Messages), Valid: s.Messages != nil}
-		exec("INSERT INTO steps (run_id, "+stepColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-			id, number, s.Model, s.Plugin, s.Replayed, stamp(s.StartedAt), s.DurationMS, s.StopReason, s.Error,
+		exec("INSERT INTO steps (run_id, "+stepColumns+") VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+			id, number, s.Purpose, s.Model, s.Plugin, s.Replayed, stamp(s.StartedAt), s.DurationMS, s.StopReason, s.Error,
 			s.Usage.InputTokens, s.Usage.OutputTokens, s.Usage.CacheTokens, s.Usage.ServerToolRequests, messages, s.Reply)
 		now := stamp(time.Now())
 		for _, c := range s.Citations {

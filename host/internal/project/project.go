@@ -17,6 +17,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/dispatch"
 	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/registry/grants"
 	"github.com/tenon/tenon/host/internal/web"
@@ -50,6 +51,8 @@ type Project struct {
 	Chat   chat.Limits
 	// Network is nil if the file has no policy.
 	Network *web.Policy
+	// Run holds the MCP servers too.
+	Run dispatch.Config
 
 	doc *yamldoc.Document
 }
@@ -66,6 +69,8 @@ type file struct {
 	Tiers     map[string]string       `yaml:"tiers"`
 	Chat      chatSection             `yaml:"chat"`
 	Network   networkSection          `yaml:"network"`
+	Servers   map[string]serverEntry  `yaml:"mcp_servers"`
+	Run       runSection              `yaml:"run"`
 }
 
 // Find reads the project file in dir or the nearest folder above it. It returns
@@ -121,6 +126,7 @@ func Parse(path string, data []byte) (*Project, error) {
 	p.Overrides = c.overrides(written.Overrides, p.Dir)
 	p.Sandbox, p.Ceiling = c.sandbox(written.Sandbox), c.ceiling(written.Ceiling)
 	p.Models, p.Chat, p.Network = c.models(written.Models, written.Tiers), c.chat(written.Chat), c.network(written.Network)
+	p.Run = c.run(written.Run, written.Servers, p.Dir)
 	if err := c.err(); err != nil {
 		return nil, err
 	}

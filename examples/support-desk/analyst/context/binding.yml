@@ -1,0 +1,2 @@
+kind: dbt
+project: warehouse

@@ -1,0 +1,153 @@
+package dispatch
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/profile/ir"
+)
+
+// The outcomes of a capability.
+const (
+	native     = "native"
+	realizeVia = "realize-via"
+	degrade    = "degrade"
+	fail       = "fail"
+)
+
+// The outcomes of a guardrail, beside fail.
+const (
+	enforced   = "enforced"
+	delegated  = "delegated"
+	unenforced = "not-enforced"
+)
+
+const (
+	webSearch = "web_search"
+	webFetch  = "web_fetch"
+	assertion = "assertion"
+	mutation  = "mutation"
+)
+
+// needs lists a component's declared capabilities, and then those that its shape implies.
+func needs(c *ir.Component) (names []string) {
+	add := func(needed bool, more ...string) {
+		for _, name := range more {
+			if needed && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+	outcome := c.Effect.Outcome
+	add(true, c.RequiredCapabilities...)
+	add(slices.ContainsFunc(c.Steps, func(s ir.Step) bool { return s.Tier != c.Steps[0].Tier }), "llm:per_step_tier")
+	add(c.Trigger.Kind == "scheduled", "scheduler")
+	add(c.Trigger.Kind == "event" || len(outcome.Emits) > 0, "event_bus")
+	add(len(c.Effect.RenderBlocks) > 0, "render_contract")
+	if outcome.Target != nil && *outcome.Target == "context" {
+		add(outcome.Kind == mutation, "version_control", "context_write_authz")
+	} else {
+		add(outcome.Kind == mutation, "version_control", "write_authz")
+	}
+	return names
+}
+
+func (s *session) resolveCapabilities(ctx context.Context, c *ComponentPlan) error {
+	c.Capabilities = []Resolution{}
+	for _, name := range needs(c.Component) {
+		r := Resolution{Name: name}
+		set, mapped := s.Config.Capabilities[name]
+		if r.Outcome, r.Via = s.fixedOutcome(c, name); r.Outcome == "" && mapped {
+			if err := s.realise(ctx, c, set, &r); err != nil {
+				return err
+			}
+		} else if r.Outcome == "" {
+			r.Outcome, r.Via = s.fallback(c, name)
+		}
+		c.Capabilities = append(c.Capabilities, r)
+	}
+	return nil
+}
+
+// fixedOutcome is for the capabilities that no tool can stand in for.
+func (s *session) fixedOutcome(c *ComponentPlan, name string) (outcome, via string) {
+	switch name {
+	case "llm:per_step_tier":
+		if s.tiersCollapse(c.Component) {
+			return degrade, "its tiers are not bound, so all use the default model"
+		}
+		return native, "each step has its tier's model"
+	case "llm:per_step_provider":
+		return native, "each tier names its vendor"
+	case ir.Invocation:
+		return native, "each alias is a tool"
+	case "render_contract":
+		return native, "blocks are checked, and drawn by tenon"
+	case "context_isolation":
+		return native, "each step and call starts a new conversation"
+	case "scheduler":
+		return degrade, "it runs once, now; scheduling is cron's or CI's job"
+	case "event_bus":
+		return degrade, "it runs once, now, and its signals are only printed; reacting to events is cron's or CI's job"
+	case "human_approval":
+		return fail, "tenon runs without a person to ask"
+	case "version_control", "write_authz", "context_write_authz":
+		if c.Effect.Outcome.Kind == mutation {
+			return realizeVia, "the change is only shown, as a proposal"
+		} else if name != "version_control" {
+			return fail, "tenon authorises no writes; a mutation outcome is shown as a proposal"
+		}
+	case "blast_radius":
+		if r := s.Profile.ContextBinding.Resolved; r == nil || !r.Lineage.Resolvable {
+			return fail, "the context has no resolvable lineage"
+		}
+	}
+	if strings.HasPrefix(name, "llm:") {
+		return native, "a model, by tier"
+	}
+	return "", ""
+}
+
+// fallback is for a capability that tenon.yaml gives no tools.
+func (s *session) fallback(c *ComponentPlan, name string) (outcome, via string) {
+	switch resolved := s.Profile.ContextBinding.Resolved; {
+	case name == webSearch || name == webFetch:
+		return realizeVia, "the vendor's web access, within the project's network policy"
+	case name == "notify_channel":
+		return degrade, "nobody is notified; act on the output or the exit code"
+	case name == "semantic_introspection" && resolved != nil:
+		c.tools[name] = []tool{contextTool(resolved)}
+		return native, "the tool describe_context"
+	}
+	return fail, fmt.Sprintf("tenon has nothing for it; in tenon.yaml, add a server under mcp_servers, and run: {capabilities: {%q: {server: NAME}}}", name)
+}
+
+func (s *session) resolveGuardrails(c *ComponentPlan) {
+	for _, g := range c.Component.Guardrails {
+		r := Resolution{Name: g.Name, Outcome: unenforced, Via: "tenon has no means to enforce it"}
+		if guardsWrites(g.Name) {
+			switch writer := c.mayWrite(); {
+			case writer != "":
+				r.Via = "the tool " + writer + " is not marked read-only"
+			case c.usesServers():
+				r.Outcome, r.Via = delegated, "only tools marked read-only are offered; the server must keep to that"
+			default:
+				r.Outcome, r.Via = enforced, "no tool can write"
+			}
+		}
+		if acknowledged := slices.Contains(s.Config.Acknowledged, g.Name); r.Outcome == unenforced && acknowledged {
+			r.Via += "; acknowledged in tenon.yaml"
+		} else if r.Outcome == unenforced && g.Locked {
+			r.Outcome = fail
+			r.Via = fmt.Sprintf("it is locked, and %s; to run without it, add to tenon.yaml: run: {acknowledge: [%s]}", r.Via, g.Name)
+		}
+		c.Guardrails = append(c.Guardrails, r)
+	}
+}
+
+// guardsWrites names the guardrails that hold whenever nothing can be written.
+func guardsWrites(guardrail string) bool {
+	return slices.Contains([]string{"read_only_execution", "write_authz", "context_write_authz", "artifact_write"}, guardrail)
+}

@@ -1,0 +1,108 @@
+package dispatch
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/profile/ir"
+	"github.com/tenon/tenon/internal/yamldoc"
+)
+
+// A Tier is a model as a request names it.
+type Tier struct {
+	Model, BaseURL string
+}
+
+// tierEntry is a tier in Warble's file. It may be just the model.
+type tierEntry struct {
+	Model    string `yaml:"model"`
+	Provider string `yaml:"provider"`
+	Endpoint string `yaml:"endpoint"`
+}
+
+func (e *tierEntry) UnmarshalYAML(n *yaml.Node) error {
+	if n.Kind == yaml.ScalarNode {
+		return n.Decode(&e.Model)
+	}
+	type plain tierEntry
+	return n.Decode((*plain)(e))
+}
+
+// ReadTiers reads a file of tiers. Without a provider, a model is an alias,
+// VENDOR:NAME, or else one of Anthropic's.
+func ReadTiers(path string, models Models) (map[string]Tier, error) {
+	doc, err := yamldoc.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Tiers map[string]tierEntry `yaml:"tiers"`
+	}
+	if err := doc.Decode(&file); err != nil {
+		return nil, err
+	}
+	if len(file.Tiers) == 0 {
+		return nil, fmt.Errorf("%s binds no tier; write tiers: {strong: MODEL, cheap: MODEL}", path)
+	}
+	tiers := map[string]Tier{}
+	var faults []error
+	for _, name := range slices.Sorted(maps.Keys(file.Tiers)) {
+		e := file.Tiers[name]
+		tier := Tier{Model: e.Model, BaseURL: e.Endpoint}
+		if _, err := models.Model(e.Model); e.Provider != "" || err != nil && !strings.Contains(e.Model, ":") {
+			tier.Model = strings.Replace(cmp.Or(e.Provider, "anthropic"), "openai_compat", "openai-compatible", 1) + ":" + e.Model
+		}
+		_, err := models.Model(tier.Model)
+		switch {
+		case strings.TrimSpace(e.Model) == "":
+			err = errors.New("it needs a model")
+		case e.Provider == "openai_compat" && e.Endpoint == "":
+			err = errors.New("openai_compat needs an endpoint")
+		}
+		if err = cmp.Or(err, chat.CheckBaseURL(e.Endpoint)); err != nil {
+			faults = append(faults, doc.Errorf(doc.At("tiers", name), "tier %s: %v", name, err))
+		}
+		tiers[name] = tier
+	}
+	return tiers, errors.Join(faults...)
+}
+
+// bound returns the model that the tiers file or tenon.yaml gives a tier. A
+// profile is not trusted to name a vendor's model itself.
+func (s *session) bound(name string) (Tier, bool) {
+	if tier, ok := s.Tiers[name]; ok {
+		return tier, true
+	}
+	if _, err := s.Models.Model(name); err == nil && name != "" && !strings.Contains(name, ":") {
+		return Tier{Model: name}, true
+	}
+	return Tier{}, false
+}
+
+// tier falls back on the user's default model.
+func (s *session) tier(name string) (Tier, chat.Model, error) {
+	tier, _ := s.bound(name)
+	model, err := s.Models.Model(tier.Model)
+	if errors.Is(err, chat.ErrNoModel) {
+		err = fmt.Errorf("tier %q has no model; bind it under tiers in tenon.yaml or in a --tiers file, or pass --model", name)
+	}
+	return tier, model, err
+}
+
+// tiersCollapse reports whether different tiers fall back on one model.
+func (s *session) tiersCollapse(c *ir.Component) bool {
+	unbound := map[string]bool{}
+	for _, step := range c.Steps {
+		if _, ok := s.bound(step.Tier); !ok {
+			unbound[step.Tier] = true
+		}
+	}
+	return len(unbound) > 1
+}

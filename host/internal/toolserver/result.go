@@ -1,0 +1,65 @@
+package toolserver
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// isRefusal reports whether the server answered a call with an error, as it
+// does for bad arguments. The SDK gives its own transport's faults other codes.
+func isRefusal(err error) bool {
+	e, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && (e.Code >= 0 || e.Code == jsonrpc.CodeInvalidParams || e.Code == jsonrpc.CodeInternalError)
+}
+
+func resultText(result *mcp.CallToolResult) string {
+	var parts []string
+	for _, content := range result.Content {
+		switch c := content.(type) {
+		case *mcp.TextContent:
+			parts = append(parts, c.Text)
+		case *mcp.ResourceLink:
+			parts = append(parts, c.URI)
+		case *mcp.EmbeddedResource:
+			if c.Resource != nil {
+				parts = append(parts, c.Resource.Text)
+			}
+		default:
+			parts = append(parts, "(content that is not text was left out)")
+		}
+	}
+	if len(parts) == 0 {
+		encoded, _ := json.Marshal(result.StructuredContent) // it was JSON a moment ago
+		return string(encoded)
+	}
+	return strings.Join(parts, "\n")
+}
+
+// lastWords keeps the end of a command's standard error.
+type lastWords struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+func (w *lastWords) Write(p []byte) (int, error) {
+	const kept = 2048
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.data = append(w.data, p...)
+	w.data = w.data[max(len(w.data)-kept, 0):]
+	return len(p), nil
+}
+
+func (w *lastWords) quote() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if words := strings.TrimSpace(strings.ToValidUTF8(string(w.data), "")); words != "" {
+		return "; it said:\n" + words
+	}
+	return ""
+}

@@ -1,0 +1,187 @@
+// Package toolserver is a client of the MCP servers that tenon.yaml names.
+package toolserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/text"
+)
+
+// Limits on a server.
+const (
+	DefaultTimeout = time.Minute
+	MaxResult      = 1 << 20
+	maxMessage     = 64 << 20
+	maxTools       = 1000
+	// startTimeout leaves a package runner time to fetch the server.
+	startTimeout = 2 * time.Minute
+)
+
+// Config says how to reach a server: by Command or by URL.
+type Config struct {
+	Name    string
+	Command []string
+	// Dir is where Command runs, and Env the variables that it gets beside a plugin's base set.
+	Dir string
+	Env []string
+	URL string
+	// TokenEnv names the variable with a bearer token for URL.
+	TokenEnv string
+	// Timeout bounds one call; 0 is no limit.
+	Timeout time.Duration
+}
+
+// A Tool is one that a server offers.
+type Tool struct {
+	Name, Description string
+	Parameters        json.RawMessage
+	// ReadOnly is the server's own claim.
+	ReadOnly bool
+}
+
+// A Server is a connection.
+type Server struct {
+	Config
+	Tools   []Tool
+	session *mcp.ClientSession
+	stderr  lastWords
+}
+
+// Connect starts or dials a server, and lists its tools. A command also gets
+// the variables in env, which are NAME=VALUE.
+func Connect(ctx context.Context, config Config, env ...string) (*Server, error) {
+	s := &Server{Config: config}
+	transport, err := s.transport(env)
+	if err != nil {
+		return nil, err
+	}
+	starting, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	if s.session, err = mcp.NewClient(&mcp.Implementation{Name: "tenon", Version: "1"}, nil).Connect(starting, transport, nil); err != nil {
+		return nil, cmp.Or(ctx.Err(), s.failure(err))
+	}
+	for tool, err := range s.session.Tools(starting, nil) {
+		if err == nil && len(s.Tools) == maxTools {
+			err = fmt.Errorf("it lists over %d tools", maxTools)
+		}
+		if err != nil {
+			s.Close()
+			return nil, cmp.Or(ctx.Err(), s.failure(err))
+		}
+		parameters := json.RawMessage(`{"type":"object"}`)
+		if tool.InputSchema != nil {
+			parameters, _ = json.Marshal(tool.InputSchema) // it was JSON a moment ago
+		}
+		s.Tools = append(s.Tools, Tool{tool.Name, tool.Description, parameters, tool.Annotations != nil && tool.Annotations.ReadOnlyHint})
+	}
+	return s, nil
+}
+
+func (s *Server) transport(env []string) (mcp.Transport, error) {
+	if s.URL != "" {
+		token := os.Getenv(s.TokenEnv)
+		if s.TokenEnv != "" && token == "" {
+			return nil, fmt.Errorf("MCP server %s needs a token; set %s", s.Name, s.TokenEnv)
+		}
+		client := &http.Client{Transport: bearer(token), CheckRedirect: func(req *http.Request, via []*http.Request) error {
+			if first := via[0].URL; req.URL.Host != first.Host || req.URL.Scheme != first.Scheme || len(via) > 5 {
+				return errors.New("it redirects elsewhere; give the final URL")
+			}
+			return nil
+		}}
+		return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessage}, nil
+	}
+	cmd := exec.Command(s.Command[0], s.Command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = s.Dir, slices.Clip(env), &s.stderr, time.Second
+	for _, name := range slices.Concat(kernel.BaseVariables(), []string{"TMPDIR", "TEMP"}, s.Env) {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	return &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second, MaxLineLength: maxMessage}, nil
+}
+
+type bearer string
+
+func (token bearer) RoundTrip(req *http.Request) (*http.Response, error) {
+	if token != "" {
+		req = req.Clone(req.Context())
+		req.Header.Set("Authorization", "Bearer "+string(token))
+	}
+	return http.DefaultTransport.RoundTrip(req)
+}
+
+func (s *Server) failure(err error) error {
+	message := err.Error() + s.stderr.quote()
+	for _, name := range append(slices.Clip(s.Env), s.TokenEnv) {
+		if secret := os.Getenv(name); len(secret) >= 8 {
+			message = strings.ReplaceAll(message, secret, "$"+name)
+		}
+	}
+	return fault.Externalf("MCP server %s: %s", s.Name, message)
+}
+
+// Call runs a tool. A tool's own failure, a timeout and a result over the limit
+// are told to the model, with failed set; an error means that the server is lost.
+func (s *Server) Call(ctx context.Context, tool string, arguments json.RawMessage) (output string, failed bool, err error) {
+	bounded := ctx
+	if s.Timeout > 0 {
+		var cancel context.CancelFunc
+		bounded, cancel = context.WithTimeout(ctx, s.Timeout)
+		defer cancel()
+	}
+	// A server that has stopped reading would block the write, whatever the deadline.
+	var result *mcp.CallToolResult
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = s.session.CallTool(bounded, &mcp.CallToolParams{Name: tool, Arguments: arguments})
+		done <- err
+	}()
+	select {
+	case err = <-done:
+	case <-bounded.Done():
+	}
+	switch {
+	case ctx.Err() != nil:
+		return "", false, ctx.Err()
+	case bounded.Err() != nil:
+		return fmt.Sprintf("The tool did not finish within %s.", s.Timeout), true, nil
+	case isRefusal(err):
+		return text.Clip(err.Error(), 4096), true, nil
+	case err != nil:
+		return "", false, s.failure(err)
+	}
+	if output = resultText(result); len(output) > MaxResult {
+		return fmt.Sprintf("The result takes %s, and the limit is %s. Ask for less.", text.Size(int64(len(output))), text.Size(MaxResult)), true, nil
+	}
+	return output, result.IsError, nil
+}
+
+// Close ends the connection, and a command with it. It does not wait long for
+// a call that was given up on.
+func (s *Server) Close() {
+	closed := make(chan struct{})
+	go func() {
+		_ = s.session.Close() // the run's outcome does not depend on how its tools exit
+		close(closed)
+	}()
+	select {
+	case <-closed:
+	case <-time.After(4 * time.Second):
+	}
+}
