@@ -113,7 +113,7 @@ type Context struct {
 	Declined []string
 }
 
-// AllPredicates, in Declined, is for a context of which nothing is known.
+// AllPredicates goes in Declined, for a context of which nothing is known.
 const AllPredicates = "*"
 
 // A Metric is a number that can be asked for.

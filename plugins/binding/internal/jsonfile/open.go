@@ -99,7 +99,7 @@ func (f File) open(limit int64) (*os.File, error) {
 func (r *Reader) fromStart() *bufio.Reader {
 	in := bufio.NewReaderSize(io.NewSectionReader(r.file, 0, r.size), bufferSize)
 	// JSON starts with an ASCII character, so a zero byte gives unmarked UTF-16 away.
-	var decoder transform.Transformer = encoding.UTF8Validator
+	decoder := encoding.UTF8Validator
 	switch head, _ := in.Peek(2); {
 	case len(head) < 2:
 	case string(head) == "\xff\xfe" || head[0] != 0 && head[1] == 0:
