@@ -1,9 +1,7 @@
 package profile
 
 import (
-	"errors"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -42,25 +40,6 @@ type entry[T any] struct {
 type document struct {
 	*report
 	file, source string
-}
-
-// parse returns the mapping at the top of a file, or nil after a fault.
-func (r *report) parse(file, source string) (*document, *yaml.Node) {
-	// The library knows the directive by its old number only.
-	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
-		source = "%YAML 1.1" + rest
-	}
-	d := &document{r, file, source}
-	parsed, err := yamldoc.Parse(file, source)
-	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
-		r.errorf(Position{file, max(e.Line, 1), max(e.Column, 1)}, "syntax", "%s", e.Message)
-		return d, nil
-	}
-	if parsed.Root == nil || parsed.Root.Kind != yaml.MappingNode {
-		r.errorf(Position{file, 1, 1}, "wrong-type", `the file must be a mapping, with lines such as "key: value"`)
-		return d, nil
-	}
-	return d, parsed.Root
 }
 
 func (d *document) at(n *yaml.Node) Position { return Position{d.file, n.Line, n.Column} }

@@ -25,7 +25,9 @@ func (u *unit) compileParams(out *ir.Component) (*scope, map[string]free) {
 		case p.source.set && isBound:
 			u.warnf(bind.key.at, "ignored-bind", "the param %s is injected at run time, so this value is ignored; pass it with --param", quote(name))
 		case isBound:
-			bound[name] = bind.value
+			if bound[name] = bind.value; bind.value.set && bind.value.value.data == nil && p.bind.value == "required" {
+				u.warnf(bind.key.at, "empty-value", "the required param %s is bound to null; give it a value", quote(name))
+			}
 		case p.bind.value == "required":
 			u.missingBind(p)
 			bound[name] = free{bad: true}

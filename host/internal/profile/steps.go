@@ -21,8 +21,12 @@ func (u *unit) compileSteps(out *ir.Component, capabilities *scope, slots *layer
 	sections := make([]string, len(steps.value))
 	for i, s := range steps.value {
 		f.check(s)
+		prompt := u.readTemplate(u.dir, s.prompt)
+		if prompt.set && strings.TrimSpace(prompt.value) == "" {
+			u.warnf(s.prompt.at, "empty-value", "the prompt %s is empty; write the step's task in it", quote(s.prompt.value))
+		}
 		compiled := ir.Step{
-			Name: s.name.value, Tier: s.tier.value, Prompt: u.render(u.readTemplate(u.dir, s.prompt), slots),
+			Name: s.name.value, Tier: s.tier.value, Prompt: u.render(prompt, slots),
 			Consumes: values(s.consumes.value), Produces: s.produces.pointer(), ProducesExclusive: s.exclusive.value,
 			Conditional: s.conditional.value, Capabilities: u.stepCapabilities(s, capabilities),
 		}

@@ -1,0 +1,85 @@
+package profile
+
+import (
+	"errors"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/tenon/tenon/internal/yamldoc"
+)
+
+// parse returns the mapping at the top of a file, or nil after a fault.
+func (r *report) parse(file, source string) (*document, *yaml.Node) {
+	d := &document{r, file, source}
+	parsed, err := parseYAML12(file, source)
+	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
+		r.errorf(Position{file, max(e.Line, 1), max(e.Column, 1)}, "syntax", "%s%s", e.Message, syntaxAdvice(source, e.Line))
+		return d, nil
+	}
+	if parsed.Root == nil || parsed.Root.Kind != yaml.MappingNode {
+		r.errorf(Position{file, 1, 1}, "wrong-type", `the file must be a mapping, with lines such as "key: value"`)
+		return d, nil
+	}
+	return d, parsed.Root
+}
+
+// mask stands in for a question mark while the library parses.
+const mask = "\u2E2E"
+
+// parseYAML12 accepts two things that the library does not: the directive of
+// YAML 1.2, and a question mark in plain text between brackets, as in {unit: string?}.
+func parseYAML12(file, source string) (*yamldoc.Document, error) {
+	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
+		source = "%YAML 1.1" + rest
+	}
+	parsed, err := yamldoc.Parse(file, source)
+	if err == nil || !strings.Contains(source, "?") || strings.Contains(source, mask) {
+		return parsed, err
+	}
+	var masked strings.Builder
+	last := '\n' // the last character but spaces
+	for _, r := range source {
+		if r == '?' && !strings.ContainsRune("\n[{,", last) { // else it may open a key
+			masked.WriteString(mask)
+		} else {
+			masked.WriteRune(r)
+		}
+		if r != ' ' {
+			last = r
+		}
+	}
+	if parsed, err = yamldoc.Parse(file, masked.String()); err == nil && parsed.Root != nil {
+		unmask(parsed.Root)
+	}
+	return parsed, err
+}
+
+func unmask(n *yaml.Node) {
+	n.Value = strings.ReplaceAll(n.Value, mask, "?")
+	for _, child := range n.Content {
+		unmask(child)
+	}
+}
+
+// syntaxAdvice names the usual causes that the library's messages do not.
+func syntaxAdvice(source string, number int) string {
+	var line, previous string
+	for next := range strings.Lines(source) {
+		if number--; number < 0 {
+			break
+		}
+		previous, line = line, next
+	}
+	switch content := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(content, "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.HasPrefix(content, "```"):
+		return "; remove the Markdown fence"
+	case strings.Contains(previous+line, "\u00A0"):
+		return "; there is a no-break space on this line or the one above, so type a plain one"
+	case strings.Contains(line, ": {{"):
+		return `; put text that starts with "{{" in quotes`
+	}
+	return ""
+}
