@@ -20,6 +20,7 @@ var suites = map[string]func(*bench){
 	"eval":    benchEval,
 	"gate":    benchGate,
 	"llm":     benchLLM,
+	"profile": benchProfile,
 	"sandbox": benchSandbox,
 	"install": benchInstall,
 }

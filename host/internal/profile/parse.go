@@ -24,7 +24,8 @@ func (r *report) parse(file, source string) (*document, *yaml.Node) {
 	return d, parsed.Root
 }
 
-// mask stands in for a question mark while the library parses.
+// mask stands in for a question mark while the library parses. A file that
+// has the mask itself, escaped or not, is parsed as it is.
 const mask = "\u2E2E"
 
 // parseYAML12 accepts two things that the library does not: the directive of
@@ -33,14 +34,13 @@ func parseYAML12(file, source string) (*yamldoc.Document, error) {
 	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
 		source = "%YAML 1.1" + rest
 	}
-	parsed, err := yamldoc.Parse(file, source)
-	if err == nil || !strings.Contains(source, "?") || strings.Contains(source, mask) {
-		return parsed, err
+	if !strings.Contains(source, "?") || strings.Contains(source, mask) || strings.Contains(strings.ToLower(source), "2e2e") {
+		return yamldoc.Parse(file, source)
 	}
 	var masked strings.Builder
 	last := '\n' // the last character but spaces
 	for _, r := range source {
-		if r == '?' && !strings.ContainsRune("\n[{,", last) { // else it may open a key
+		if r == '?' && !strings.ContainsRune("\n[{,-:", last) { // else it may open a key
 			masked.WriteString(mask)
 		} else {
 			masked.WriteRune(r)
@@ -49,7 +49,10 @@ func parseYAML12(file, source string) (*yamldoc.Document, error) {
 			last = r
 		}
 	}
-	if parsed, err = yamldoc.Parse(file, masked.String()); err == nil && parsed.Root != nil {
+	parsed, err := yamldoc.Parse(file, masked.String())
+	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
+		e.Message = strings.ReplaceAll(e.Message, mask, "?")
+	} else if parsed.Root != nil {
 		unmask(parsed.Root)
 	}
 	return parsed, err

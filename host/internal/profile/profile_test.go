@@ -174,7 +174,7 @@ func TestOneMistakeIsOneFault(t *testing.T) {
 		`profile.yml:5:12 ignored-bind "cups"`:            teaShop().with("profile.yml", "", "    bind: {cups: 2}\n"),
 		`profile.yml:4:3 no-entry entry point`:            teaShop().with("profile.yml", "", "    entrypoint: false\n"),
 		`boil.md:3:1 placeholder-spaces {{project}}`:      teaShop().with(promptPath, "", "{{ project }}"),
-		`component.yml:12:26 unusual-value "required"?`:   add("params: [{name: m, bind: requried}]"),
+		`component.yml:12:26 unusual-value "required"?`:   add("params: [{name: m, bind: Required}]"),
 		`component.yml:6:17 unusual-value "one_shot"?`:    teaShop().with(componentPath, "one_shot", "one-shot"),
 		`component.yml:12:28 duplicate-name twice`:        add("required_capabilities: [a, a]"),
 		`component.yml:12:60 ignored-arg "metric"?`:       ask("{predicate: metric_additive, args: {metrc: cups}}"),
@@ -233,9 +233,11 @@ func TestFreeValuesAreYAML12(t *testing.T) {
 		"[true, FALSE, ~, 0, -1, +2, 0x1F, 0o17, .5, 1., -1.50e+3]":           `[true,false,null,0,-1,2,31,15,0.5,1.0,-1.50e+3]`,
 		"[123456789012345678901234567890, 0.12345678901234567890123]":         `[123456789012345678901234567890,0.12345678901234567890123]`,
 		"{z: &a {k: 1, j: 2}, on: *a, m: {<<: *a, k: 3}}":                     `{"m":{"j":2,"k":3},"on":{"j":2,"k":1},"z":{"j":2,"k":1}}`,
-		`"<é&>\u2028\\u2028"`:                        "\"<é&>\u2028\\\\u2028\"",
-		"{unit: string?, ask: [Why ?, 'how?', a?b]}": `{"ask":["Why?","how?","a?b"],"unit":"string?"}`,
-		"false": "false",
+		`"<é&>\u2028\\u2028"`:                               "\"<é&>\u2028\\\\u2028\"",
+		"{unit: string?, ask: [Why ?, 'how?', a?b]}":        `{"ask":["Why?","how?","a?b"],"unit":"string?"}`,
+		"\n      - ? a\n        : b?\n      - \"\\u002E?\"": `[{"a":"b?"},".?"]`,
+		`["\u2e2e", "?"]`:                                   "[\"\u2E2E\",\"?\"]",
+		"false":                                             "false",
 	} {
 		compact := strings.NewReplacer(" ", "", "\n", "").Replace(withDefault(source).encoded(t))
 		if !strings.Contains(compact, `"binds":{"p":`+want+"}") || !strings.Contains(compact, `"default":`+want+",") {

@@ -82,7 +82,7 @@ func scalar(n *yaml.Node) (any, error) {
 	case "false", "False", "FALSE":
 		return false, nil
 	}
-	if !strings.Contains("+-.0123456789", n.Value[:1]) {
+	if strings.IndexAny(n.Value, "+-.0123456789") != 0 {
 		return n.Value, nil
 	}
 	return number(n.Value)
