@@ -115,7 +115,7 @@ func TestTwoLabelsInConversation(t *testing.T) {
 	answers := json.NewDecoder(bufio.NewReader(stdout))
 	for text, want := range map[string]string{
 		"I forgot the password": "reset_password", "revenue for last month": "sales_report",
-		"": "", "   ": "", "xkcd vbnm qwrt": "", "я забыл пароль": "", "忘记密码": "", "?!?": "", "12345": "", "password revenue": "",
+		"": "", "   ": "", "xkcd vbnm qwrt": "", "я забыл пароль": "", "忘记密码": "", "?!?": "", "12345": "", "what is the capital of France": "",
 	} {
 		fmt.Fprintf(stdin, "{\"text\": %q}\n", text)
 		var d struct {

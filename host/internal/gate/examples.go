@@ -143,12 +143,18 @@ func vocabularyOf(rows []dataset.Row) calibrate.Vocabulary {
 	return calibrate.NewVocabulary(texts)
 }
 
-func filterOf(rows []dataset.Row) calibrate.Filter {
-	hashes := make(map[uint64]struct{}, len(rows))
+// filterOf also returns the share of the rows whose input another row has too.
+func filterOf(rows []dataset.Row) (_ calibrate.Filter, repeated float64) {
+	hashes, again := make(map[uint64]struct{}, len(rows)), map[uint64]struct{}{}
 	for _, row := range rows {
-		hashes[inputHash(row.Input)] = struct{}{}
+		hash := inputHash(row.Input)
+		if _, ok := hashes[hash]; ok {
+			again[hash] = struct{}{}
+		}
+		hashes[hash] = struct{}{}
 	}
-	return calibrate.NewFilter(hashes)
+	unique := len(hashes) - len(again)
+	return calibrate.NewFilter(hashes), rounded(float64(len(rows)-unique) / float64(max(len(rows), 1)))
 }
 
 // inputHash is the same for inputs that differ only in case, spacing and

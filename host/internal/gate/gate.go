@@ -46,6 +46,7 @@ type Gate struct {
 
 	vocabulary calibrate.Vocabulary
 	seen       calibrate.Filter
+	repeated   float64
 	stages     []*stage
 }
 
@@ -130,7 +131,7 @@ func (g *Gate) retrain(cause error) error {
 }
 
 func (g *Gate) adopt(ctx context.Context, model *Model) error {
-	g.Examples, g.vocabulary, g.seen = model.Examples, model.vocabulary, model.seen
+	g.Examples, g.vocabulary, g.seen, g.repeated = model.Examples, model.vocabulary, model.seen, model.Repeated
 	changed := schemaChange(model.Schema, g.Schema)
 	for _, s := range g.stages {
 		i := slices.IndexFunc(model.Stages, func(m StageModel) bool { return m.Stage == s.Name && m.Policy == s.Policy.Name() })
@@ -165,6 +166,9 @@ func (g *Gate) use(s *stage, trained StageModel) {
 		Weights: policy.Weights{Format: trained.Format, Data: trained.data}, Schema: g.Schema, Options: s.options,
 	})
 	s.threshold = calibrate.Cover(trained.Confidences, g.Confidence.Coverage)
+	if trained.Repetitive && g.Confidence.Coverage >= definition.DefaultCoverage {
+		s.threshold = min(s.threshold, calibrate.Sure)
+	}
 	if c := trained.Certificate; c != nil && g.Confidence.TargetError > 0 {
 		s.threshold = c.Threshold
 	}
@@ -191,6 +195,8 @@ type Baseline struct {
 	// Known is the mean of Gate.Known, and Doubted the share of rows whose label
 	// it would not accept.
 	Known, Doubted float64
+	// Repeated is the share of all training rows whose input another has too.
+	Repeated float64
 }
 
 // Baseline returns what to compare later inputs with.
@@ -198,7 +204,7 @@ func (g *Gate) Baseline() Baseline {
 	s := g.stages[0]
 	doubted, _ := slices.BinarySearch(s.trained.Confidences, s.threshold)
 	rows := len(s.trained.Confidences)
-	return Baseline{Rows: rows, Known: s.trained.Known, Doubted: float64(doubted) / float64(max(rows, 1))}
+	return Baseline{Rows: rows, Repeated: g.repeated, Known: s.trained.Known, Doubted: float64(doubted) / float64(max(rows, 1))}
 }
 
 // CallsModel reports whether a decision may wait for a language model.

@@ -30,9 +30,11 @@ type Model struct {
 	Schema policy.Schema `json:"schema"`
 	Stages []StageModel  `json:"stages"`
 	// Examples counts the training rows of each label.
-	Examples       map[string]int `json:"examples"`
-	VocabularySize int            `json:"vocabulary_size"`
-	SeenSize       int            `json:"seen_size"`
+	Examples map[string]int `json:"examples"`
+	// Repeated is the share of them whose input another has too.
+	Repeated       float64 `json:"repeated"`
+	VocabularySize int     `json:"vocabulary_size"`
+	SeenSize       int     `json:"seen_size"`
 
 	vocabulary calibrate.Vocabulary
 	seen       calibrate.Filter // the training rows' inputs
@@ -51,6 +53,9 @@ type StageModel struct {
 	Floor float64 `json:"floor"`
 	// Known is the mean share that it knew of held-out rows, to measure drift by.
 	Known float64 `json:"known"`
+	// Repetitive says that the rows split off for calibration had hardly a word
+	// that the rest lacked, as when they come from templates.
+	Repetitive bool `json:"repetitive"`
 	// Confidences are those of in-scope held-out rows, so that a new coverage
 	// needs no training.
 	Confidences []float64              `json:"confidences"`

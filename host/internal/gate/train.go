@@ -22,6 +22,9 @@ const (
 	// maxModelCalls bounds the rows on which a policy that calls a language
 	// model is calibrated.
 	maxModelCalls = 200
+	// repetitive is the familiar share of held-out text from which it tells nothing
+	// of new wording. Real requests stay under it unless there are thousands.
+	repetitive = 0.985
 )
 
 // A Training is what a gate learns from. The rows must pass CheckRows.
@@ -68,7 +71,8 @@ func Train(ctx context.Context, def *definition.Definition, resolve Resolver, t 
 	}()
 	r := &trainer{Gate: g, Training: t}
 	r.divide()
-	g.Examples, g.vocabulary, g.seen = countLabels(r.Rows), vocabularyOf(r.Rows), filterOf(r.Rows)
+	g.Examples, g.vocabulary = countLabels(r.Rows), vocabularyOf(r.Rows)
+	g.seen, g.repeated = filterOf(r.Rows)
 	summary := Summary{Rows: len(r.Rows), Warnings: append([]string{}, r.thinLabels()...)}
 	for _, s := range g.stages {
 		r.steps += 1 + len(r.foldsFor(s))
@@ -95,7 +99,7 @@ func Train(ctx context.Context, def *definition.Definition, resolve Resolver, t 
 
 // Model returns what to store of a trained gate.
 func (g *Gate) Model() *Model {
-	m := &Model{Schema: g.Schema, Examples: g.Examples, VocabularySize: len(g.vocabulary), vocabulary: g.vocabulary, SeenSize: len(g.seen), seen: g.seen}
+	m := &Model{Schema: g.Schema, Examples: g.Examples, Repeated: g.repeated, VocabularySize: len(g.vocabulary), vocabulary: g.vocabulary, SeenSize: len(g.seen), seen: g.seen}
 	for _, s := range g.stages {
 		m.Stages = append(m.Stages, s.trained)
 	}
@@ -171,6 +175,7 @@ func (r *trainer) fit(ctx context.Context, s *stage) (held []heldOut, err error)
 		}
 	}
 	r.calibrate(&trained, held)
+	trained.Repetitive = len(r.Val) == 0 && trained.Known >= repetitive && !slices.ContainsFunc(held, func(h heldOut) bool { return h.Text == "" })
 	r.use(s, trained)
 	return held, nil
 }

@@ -9,6 +9,10 @@ import (
 // Plain is the threshold where there is nothing to choose one from.
 const Plain = 0.5
 
+// Sure is the highest threshold that held-out rows may set if they only repeat
+// the examples' wording. A higher one would refuse every paraphrase.
+const Sure = 0.9
+
 // Cover returns the highest threshold that accepts the given share of rows like
 // these, or all that can be accepted. A row that is refused for another reason
 // has confidence 0. The rank is the conformal one, which allows for a small sample.

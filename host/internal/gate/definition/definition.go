@@ -20,6 +20,9 @@ import (
 // Version is the newest layout of gate.yaml.
 const Version = 1
 
+// DefaultCoverage is the share of in-scope rows accepted unless a gate says otherwise.
+const DefaultCoverage = 0.95
+
 // A Definition is a checked gate.yaml.
 type Definition struct {
 	Version     int              `yaml:"version"`
@@ -131,7 +134,7 @@ func FromLabels(id string, labels []string) (*Definition, error) {
 func fromDocument(doc *yamldoc.Document) (*Definition, error) {
 	d := &Definition{
 		Version: Version, Policy: "linear", Path: doc.File, doc: doc,
-		Confidence: Confidence{Coverage: 0.95, Delta: 0.05, MinMargin: 0.1},
+		Confidence: Confidence{Coverage: DefaultCoverage, Delta: 0.05, MinMargin: 0.1},
 	}
 	// A later layout would otherwise be refused for its new keys.
 	var version int

@@ -37,7 +37,12 @@ func (s *study) thinLabels(v *view) result {
 	r := measured("%d of %s have few examples (the median label has %d), and %d of their %s were wrong",
 		len(thin), text.Count(len(labels), "label"), median, len(mistakes), text.Count(len(rows), "held-out row"))
 	explained := len(rows) == 0 && slices.ContainsFunc(v.outcomes, isThin)
-	if explained || atMost(len(mistakes), len(rows), tolerable/3) < 0.05 || v == s.training && s.fresh != nil {
+	// A label with few examples must be shown sound, and one that is only rare must be shown to fail.
+	sound := atMost(len(mistakes), len(rows), tolerable/3) < 0.05
+	if !slices.ContainsFunc(thin, func(label string) bool { return s.examples[label] < few }) {
+		sound = atLeast(len(mistakes), len(rows), tolerable) > level
+	}
+	if explained || sound || v == s.training && s.fresh != nil {
 		return r
 	}
 	v.explain(isThin)

@@ -113,25 +113,29 @@ func (s *study) conflicts(v *view) result {
 }
 
 // beyondChance tells a hidden cause from labels given at random to inputs that
-// happen to recur. Either the same input comes back on purpose, far more often
-// than under other labels, or its copies disagree about as often as not.
+// happen to recur. Either each input is listed under its labels equally often, or
+// it comes back far more than under other labels, or nearly all inputs are torn.
 func beyondChance(groups map[string]map[string]int, labels map[string]int) bool {
 	var rows, repeated [2]int // of the other labels, and of these
-	var couples, differing int
+	var recurring, tied, torn int
 	for _, counts := range groups {
-		n, same, side := 0, 0, 0
+		n, side, order := 0, 0, append(commonest(counts), "")
 		for label, k := range counts {
-			n, same, side = n+k, same+k*(k-1)/2, max(side, one(labels[label] > 0))
+			n, side = n+k, max(side, one(labels[label] > 0))
 		}
 		rows[side], repeated[side] = rows[side]+n, repeated[side]+n*one(n > 1)
-		if side == 1 {
-			couples, differing = couples+n*(n-1)/2, differing+n*(n-1)/2-same
+		if side == 1 && n > 1 {
+			recurring, tied = recurring+1, tied+one(counts[order[0]] == counts[order[1]])
+			torn += n * one(3*counts[order[1]] > counts[order[0]])
 		}
 	}
-	if rows[0] == 0 {
-		return ratio(differing, couples) >= 0.45
+	if atLeast(tied, recurring, 0.5) < level {
+		return true
 	}
-	return ratio(repeated[1], rows[1]) > 2*ratio(repeated[0], rows[0]) || atLeast(differing, couples, 0.55) < level
+	if rows[0] == 0 {
+		return ratio(torn, rows[1]) >= 0.75
+	}
+	return ratio(torn, rows[1]) > ratio(repeated[0], rows[0]) && ratio(repeated[1], rows[1]) > 2*ratio(repeated[0], rows[0])
 }
 
 func words(s string) []string {

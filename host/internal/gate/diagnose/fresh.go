@@ -20,22 +20,11 @@ func (s *study) leak(v *view) result {
 		return needsFresh()
 	}
 	isCopy := func(o measure.Outcome) bool { return s.model.Seen(o.Input) }
-	var usual float64
+	usual := s.model.Baseline().Repeated
 	if len(s.Train.Rows) > 0 {
 		index := indexOf(s.Train.Rows)
 		usual = ratio(count(s.Train.Rows, func(row dataset.Row) bool { return index.has(row, 2) }), len(s.Train.Rows))
 		isCopy = func(o measure.Outcome) bool { return s.model.Seen(o.Input) || index.has(o.Row, 1) }
-	} else {
-		inputs, learnt := map[string]int{}, 0
-		for _, o := range v.outcomes {
-			inputs[inputKey(o.Input)]++
-		}
-		for _, n := range s.examples {
-			learnt += n
-		}
-		// The more rows there were to match, the likelier a match.
-		repeated := ratio(count(v.outcomes, func(o measure.Outcome) bool { return inputs[inputKey(o.Input)] > 1 }), len(v.outcomes))
-		usual = 1 - math.Pow(1-repeated, max(1, ratio(learnt, len(v.outcomes))))
 	}
 	copies := where(v.outcomes, isCopy)
 	r, chance := measured("%d of %d rows repeat a training row, where chance would give %s", len(copies), len(v.outcomes), percent(usual)), atLeast(len(copies), len(v.outcomes), usual+0.07)

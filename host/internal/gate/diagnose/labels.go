@@ -72,10 +72,10 @@ func (s *study) noise(v *view) result {
 	k := count(surest, wrong)
 	sure, overall := ratio(k, len(surest)), ratio(count(ranked, wrong), len(ranked))
 	r := measured("the label differs from the model's in %s of its surest third of decisions, and %s of all", percent(sure), percent(overall))
-	labels, chance := countLabels(ranked), atLeast(k, len(surest), 0.02)
+	labels, chance := countLabels(ranked), atLeast(k, len(surest), 0.01)
 	guess := ratio(labels[commonest(labels)[0]], len(ranked))
 	learnt := 1-sure > 0.5 && atLeast(len(ranked)-count(ranked, wrong), len(ranked), guess) < level
-	if chance > level || sure < overall/3 || !learnt {
+	if chance > level || sure < max(0.03, overall/3) || !learnt {
 		return r
 	}
 	// At that rate, so many of the disagreements are the labels' fault.

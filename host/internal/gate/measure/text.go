@@ -63,17 +63,40 @@ func differing[A, B any](slots map[string]A, others map[string]B) (s string) {
 	return s
 }
 
+// slotFaults says how each slot differs from the row's.
+func (m Mistake) slotFaults() string {
+	var faults []string
+	for _, name := range slices.Sorted(maps.Keys(m.ExpectedSlots)) {
+		want := text.Clip(m.ExpectedSlots[name], 40)
+		if got, ok := m.GotSlots[name]; !ok {
+			faults = append(faults, fmt.Sprintf("%s %q was missed", name, want))
+		} else if fmt.Sprint(got) != m.ExpectedSlots[name] {
+			faults = append(faults, fmt.Sprintf("%s is %q, not %q", name, want, text.Clip(fmt.Sprint(got), 40)))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.GotSlots)) {
+		if _, ok := m.ExpectedSlots[name]; !ok {
+			faults = append(faults, fmt.Sprintf("%s %q is extra", name, text.Clip(fmt.Sprint(m.GotSlots[name]), 40)))
+		}
+	}
+	return strings.Join(faults, "; ")
+}
+
 // Print writes the report for a person: the details first, so that the figures
 // stay on the screen.
 func (r *Report) Print(p *term.Printer, file string) {
 	for _, m := range r.Mistakes {
 		p.Print(term.Faint, fmt.Sprintf("%s:%d: ", file, m.Line))
-		p.Print(term.Plain, fmt.Sprintf("%q is %s, not ", text.Clip(m.Text, 80), m.Wanted()))
+		verdict, given := fmt.Sprintf("%q is %s, not ", text.Clip(m.Text, 80), m.Wanted()), m.Given()
+		if m.Expected != nil && *m.Expected == m.Got {
+			verdict, given = fmt.Sprintf("%q is rightly %s, but ", text.Clip(m.Text, 80), m.Got), m.slotFaults()
+		}
+		p.Print(term.Plain, verdict)
 		if m.Abstain {
-			p.Print(term.Caution, m.Given())
+			p.Print(term.Caution, given)
 			p.Linef(" (%.2f, abstained)", m.Confidence)
 		} else {
-			p.Print(term.Bad, m.Given())
+			p.Print(term.Bad, given)
 			p.Linef(" (%.2f)", m.Confidence)
 		}
 	}
