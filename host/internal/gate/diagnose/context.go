@@ -135,7 +135,8 @@ func beyondChance(groups map[string]map[string]int, labels map[string]int) bool 
 	if rows[0] == 0 {
 		return ratio(torn, rows[1]) >= 0.75
 	}
-	return ratio(torn, rows[1]) > ratio(repeated[0], rows[0]) && ratio(repeated[1], rows[1]) > 2*ratio(repeated[0], rows[0])
+	usual := ratio(repeated[0]+1, rows[0]+1)
+	return ratio(torn, rows[1]) > usual && atLeast(repeated[1], rows[1], 2*usual) < level
 }
 
 func words(s string) []string {

@@ -37,9 +37,11 @@ func (s *study) overlap(v *view) result {
 		// Wrong labels, or a poor model, would confuse the other pairs as often.
 		usual := ratio(mistakes-n, len(v.open)-ofA-ofB) / float64(max(len(all)-1, 1))
 		chance := atLeast(n, ofA+ofB, max(usual, 0.05)) * float64(len(confused))
-		alike := rate >= 0.35 && len(all) > 2 || rate >= 0.42
+		alike := rate >= 0.3 && len(all) > 2 || rate >= 0.42
 		dominant := rate >= 0.15 && min(ab, ba) > 0 && 2*n > mistakes && len(all) > 3
-		if (alike || dominant) && chance < level && 2*(ofA+ofB) > min(all[p.a], all[p.b]) {
+		// A few mistakes in one direction may be a single odd phrase.
+		mutual := min(ab, ba) > 0 || n >= few
+		if (alike || dominant) && mutual && chance < level && 2*(ofA+ofB) > min(all[p.a], all[p.b]) {
 			merged[p], least, names = true, min(least, chance), append(names, p.a+" and "+p.b)
 			labels[p.a], labels[p.b] = labels[p.a]+n, labels[p.b]+n
 		}
