@@ -102,7 +102,7 @@ func (a *app) conclude(err, stopped error) exitCode {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling",
 		a.evalCommand(), a.reportCommand(), a.evalProvidersCommand(),
-		a.askCommand(), a.runsCommand(), a.decideCommand(), a.gateCommand(), a.compileCommand(),
+		a.askCommand(), a.runsCommand(), a.decideCommand(), a.gateCommand(), a.compileCommand(), a.runCommand(),
 		a.initCommand(), a.pluginCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)

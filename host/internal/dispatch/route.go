@@ -3,7 +3,9 @@ package dispatch
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/tenon/tenon/host/internal/gate"
 	"github.com/tenon/tenon/host/internal/gate/dataset"
@@ -19,6 +21,18 @@ type Candidate struct {
 	Confidence  float64 `json:"confidence"`
 }
 
+const functionWords = " a about an and any are as at be been by can could did do does for from had has have how i if in is it its " +
+	"me my of on or our please should so that the their them there these this to us was we were what when where which who why will with would you your "
+
+// topic leaves out English function words. With so few rows, whichever
+// component happened to use one would attract every request that has it.
+func topic(s string) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(dataset.Normal(s)), func(word string) bool {
+		word = strings.TrimSuffix(strings.ToLower(strings.TrimFunc(word, unicode.IsPunct)), "'s")
+		return strings.Contains(functionWords, " "+word+" ")
+	}), " ")
+}
+
 // route chooses the entry. A gate decides among several, and never guesses.
 func (s *session) route(ctx context.Context) (string, []Candidate, error) {
 	entries := s.entries()
@@ -29,12 +43,12 @@ func (s *session) route(ctx context.Context) (string, []Candidate, error) {
 	for _, id := range entries {
 		c := s.components[id]
 		for _, words := range append([]string{strings.NewReplacer("_", " ", "-", " ").Replace(id), c.Description}, c.Examples...) {
-			if words = dataset.Normal(words); words != "" {
+			if words = topic(words); words != "" {
 				rows = append(rows, dataset.Row{Input: policy.Input{Text: words}, Label: id})
 			}
 		}
 	}
-	in, err := dataset.Encode(text.Clip(s.Request, 10_000), nil, nil)
+	in, err := dataset.Encode(topic(text.Clip(s.Request, 10_000)), nil, nil)
 	if err != nil {
 		return "", nil, err
 	}

@@ -1,0 +1,33 @@
+package parts
+
+import (
+	"context"
+	"os"
+
+	"github.com/tenon/tenon/host/internal/bindings"
+	"github.com/tenon/tenon/host/internal/dispatch"
+	"github.com/tenon/tenon/host/internal/profile/ir"
+)
+
+// Job returns a job for the profile at source.Dir, which is a project to
+// compile or a stored IR.
+func (p Parts) Job(ctx context.Context, source bindings.Options) (job dispatch.Job, err error) {
+	job = dispatch.Job{Models: p.Chat, Policies: p.Policies, Warn: p.Catalog.Warn}
+	if project := p.Catalog.Project; project != nil {
+		job.Config = project.Run
+	}
+	if info, err := os.Stat(source.Dir); err == nil && !info.IsDir() {
+		job.Asset = dispatch.StoredAssets(ir.AssetDir(source.Dir))
+		job.Profile, err = ir.Read(source.Dir)
+		return job, err
+	}
+	compiled, err := bindings.Compile(ctx, p.Catalog, source)
+	for _, warning := range compiled.Warnings {
+		job.Warn(warning.Error())
+	}
+	job.Profile = compiled.IR
+	job.Asset = func(component string, asset ir.Asset) ([]byte, error) {
+		return compiled.Assets[component+"/"+asset.Path], nil
+	}
+	return job, err
+}
