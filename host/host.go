@@ -5,6 +5,7 @@
 package host
 
 import (
+	"context"
 	"errors"
 	"sync"
 
@@ -102,6 +103,8 @@ func (h *Host) Close() error { return errors.Join(h.catalog.Close(), h.ledger.Cl
 func init() {
 	parts.Of = func(host any) parts.Parts {
 		h := host.(*Host)
-		return parts.Parts{Catalog: h.catalog, Chat: h.chat, Policies: h.policies}
+		return parts.Parts{Catalog: h.catalog, Chat: h.chat, Policies: h.policies, Decide: func(ctx context.Context, path, text string) (Decision, error) {
+			return h.Decide(ctx, DecideRequest{Gate: path, Text: text})
+		}}
 	}
 }

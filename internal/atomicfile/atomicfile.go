@@ -7,10 +7,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tenon/tenon/internal/text"
 )
@@ -29,12 +31,45 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 func WriteFunc(path string, perm fs.FileMode, fill func(io.Writer) error) error {
 	target, err := followLinks(path)
 	if err == nil {
-		err = replace(target, perm, fill)
+		err = replace(target, perm, fill, nil)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, text.Cause(err))
 	}
 	return nil
+}
+
+// WriteIf is like Write for a file that exists. It calls check at the last
+// moment, and leaves the file as it is if that fails.
+func WriteIf(path string, data []byte, check func() error) error {
+	target, err := followLinks(path)
+	if err == nil {
+		err = replace(target, 0o666, func(w io.Writer) error {
+			_, err := w.Write(data)
+			return err
+		}, check)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, text.Cause(err))
+	}
+	return nil
+}
+
+// Sweep removes what killed writers of a file have left beside it. The caller
+// must know that none is still at work.
+func Sweep(path string) {
+	if target, err := followLinks(path); err == nil {
+		entries, _ := os.ReadDir(filepath.Dir(target))
+		for _, entry := range entries {
+			if strings.HasPrefix(entry.Name(), tempPrefix(target)) {
+				_ = os.Remove(filepath.Join(filepath.Dir(target), entry.Name())) // it is only clutter
+			}
+		}
+	}
+}
+
+func tempPrefix(path string) string {
+	return fmt.Sprintf(".tenon-%08x-", crc32.ChecksumIEEE([]byte(filepath.Base(path))))
 }
 
 // followLinks returns the file that path stands for, which need not exist yet.
@@ -61,13 +96,13 @@ func followLinks(path string) (string, error) {
 	return "", errors.New("too many levels of symbolic links")
 }
 
-func replace(path string, perm fs.FileMode, fill func(io.Writer) error) (err error) {
+func replace(path string, perm fs.FileMode, fill func(io.Writer) error, check func() error) (err error) {
 	old, statErr := os.Stat(path)
 	if statErr == nil && !old.Mode().IsRegular() {
 		return text.ErrNotRegular
 	}
 	// os.CreateTemp would ignore perm, and a later chmod the umask.
-	temp := filepath.Join(filepath.Dir(path), ".tenon-"+rand.Text()[:10]+".tmp")
+	temp := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:10]+".tmp")
 	f, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return err
@@ -88,6 +123,11 @@ func replace(path string, perm fs.FileMode, fill func(io.Writer) error) (err err
 	}
 	if err = cmp.Or(err, f.Close()); err != nil {
 		return err
+	}
+	if check != nil {
+		if err := check(); err != nil {
+			return err
+		}
 	}
 	return os.Rename(temp, path)
 }

@@ -3,6 +3,8 @@
 package parts
 
 import (
+	"context"
+
 	"github.com/tenon/tenon/host/internal/catalog"
 	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/gate"
@@ -13,6 +15,8 @@ type Parts struct {
 	Catalog  *catalog.Catalog
 	Chat     *chat.Engine
 	Policies gate.Resolver
+	// Decide asks the gate at a path, which stays loaded.
+	Decide func(ctx context.Context, path, text string) (gate.Decision, error)
 }
 
 // Of returns the parts of a *host.Host. Package host sets it.

@@ -53,6 +53,7 @@ type Project struct {
 	Network *web.Policy
 	// Run holds the MCP servers too.
 	Run dispatch.Config
+	Doc Doc
 
 	doc *yamldoc.Document
 }
@@ -71,6 +72,7 @@ type file struct {
 	Network   networkSection          `yaml:"network"`
 	Servers   map[string]serverEntry  `yaml:"mcp_servers"`
 	Run       runSection              `yaml:"run"`
+	Doc       Doc                     `yaml:"doc"`
 }
 
 // Find reads the project file in dir or the nearest folder above it. It returns
@@ -127,6 +129,7 @@ func Parse(path string, data []byte) (*Project, error) {
 	p.Sandbox, p.Ceiling = c.sandbox(written.Sandbox), c.ceiling(written.Ceiling)
 	p.Models, p.Chat, p.Network = c.models(written.Models, written.Tiers), c.chat(written.Chat), c.network(written.Network)
 	p.Run = c.run(written.Run, written.Servers, p.Dir)
+	p.Doc = c.documents(written.Doc, p.Models)
 	if err := c.err(); err != nil {
 		return nil, err
 	}

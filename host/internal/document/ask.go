@@ -1,0 +1,203 @@
+package document
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/host/internal/document/state"
+	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+// keptHashes is how many earlier replies an answer still knows for a model's,
+// as in a copy of the document or an older version of it.
+const keptHashes = 8
+
+// newAnswer turns a tag into an anchor, once it is known that it can be answered.
+func (p *pass) newAnswer(n *syntax.Node, s scope) error {
+	a, err := p.openAnswer(n, s)
+	if err != nil {
+		return err
+	}
+	q, err := p.question(n.Params)
+	if err != nil {
+		return err
+	}
+	// An editor that saved its older text over the anchor has brought the tag back.
+	uuid, answered := p.orphans[q.fingerprint]
+	var get func() (*state.Answer, error)
+	if answered && !strings.Contains(s.text, uuid) {
+		n.UUID = uuid
+	} else if get, err = p.prepare(q, a); err != nil {
+		return err
+	}
+	n.Status = starting
+	if err := p.commit(s, replacing(n, n.WriteBegin()+n.WriteEnd())); err != nil || get == nil {
+		return cmp.Or(err, errChanged)
+	}
+	return p.journal(a, q, get)
+}
+
+func (p *pass) askAgain(a *answer) error {
+	q, err := p.question(a.Params)
+	if err != nil {
+		return err
+	}
+	get, err := p.prepare(q, a)
+	if err != nil {
+		return err
+	}
+	return p.journal(a, q, get)
+}
+
+// prepare returns the way to a reply: the gate's choice, or a call that will not be refused.
+func (p *pass) prepare(q *question, a *answer) (func() (*state.Answer, error), error) {
+	if p.asks[a.UUID] >= maxAsks {
+		return nil, fmt.Errorf("this answer has been asked %d times in one run; run again to go on", maxAsks)
+	}
+	prompt := q.prompt()
+	if len(prompt.turns) == 0 {
+		return nil, errors.New("there is nothing to answer; write the question above it")
+	}
+	if choice, err := p.consultGate(q); err != nil || choice != "" {
+		return func() (*state.Answer, error) { return q.settle(choiceMark + choice + "\n"), nil }, err
+	}
+	if q.modelErr != nil {
+		return nil, q.modelErr
+	}
+	req := llm.Request{Model: q.provider, Web: q.web, Stream: true}
+	if err := p.Models.Check(p.ctx, req); err != nil {
+		return nil, err
+	}
+	if req.Messages = prompt.messages(); q.model.Vendor.ID == "command" {
+		req.Messages = []llm.Message{{Role: llm.User, Text: prompt.flattened()}}
+	}
+	if p.BeforeCall != nil {
+		if err := p.BeforeCall(); err != nil {
+			return nil, err
+		}
+	}
+	return func() (*state.Answer, error) { return p.call(q, a, req) }, nil
+}
+
+func (p *pass) call(q *question, a *answer, req llm.Request) (*state.Answer, error) {
+	p.result.Calls++
+	got, err := p.Models.Complete(chat.WithPurpose(p.ctx, "answer-"+a.UUID), req, p.OnText)
+	if p.OnText != nil && got.Text != "" {
+		p.OnText(withFinalNewline(got.Text)[len(got.Text):] + "\n")
+	}
+	if err != nil {
+		return nil, err
+	}
+	caution := func(message string) { p.warn(a.Errorf(a.scope.path, "%s", message).Error()) }
+	for _, location := range got.OutOfBounds {
+		caution(location + " is outside the declared web access, but the vendor returned it")
+	}
+	for _, used := range got.ServerToolCalls {
+		if used.Error != nil {
+			caution(fmt.Sprintf("a %s failed with %s, so the reply was written without it", used.Tool, *used.Error))
+		}
+	}
+	if note := map[llm.StopReason]string{llm.MaxTokens: "the reply was cut off; raise the model's max_tokens", llm.Refusal: "the model declined to answer"}[got.StopReason]; note != "" {
+		caution(note)
+	}
+	reply := q.settle(asText(got.Text))
+	if sources := sourceList(got.Citations); a.output != "" {
+		reply.Sources = strings.TrimPrefix(sources, "\n")
+	} else if sources != "" {
+		reply.Reply, reply.Authored = withFinalNewline(reply.Reply)+sources, false
+	}
+	return reply, nil
+}
+
+// journal saves a reply before anything else is done with it.
+func (p *pass) journal(a *answer, q *question, get func() (*state.Answer, error)) error {
+	old, err := p.whole(a)
+	if err != nil {
+		return err
+	}
+	p.asks[a.UUID]++
+	s, err := get()
+	if err != nil {
+		return err
+	}
+	if a.output == "" {
+		s.Reply = withFinalNewline(s.Reply)
+	}
+	s.Status, s.ReplyHash, s.Query = state.NeedInjection, state.Hash(s.Reply), q.prompt().flattened()
+	s.ContextHash, s.Fingerprint, s.Model = q.contextHash, q.fingerprint, q.modelID
+	if s.Earlier = old.Earlier; old.ReplyHash != "" && !slices.Contains(old.Earlier, old.ReplyHash) {
+		s.Earlier = append(old.Earlier[max(len(old.Earlier)-keptHashes+1, 0):], old.ReplyHash)
+	}
+	// What may go is a model's text, or a body that the user has asked to repeat.
+	streamed := old.Version == 0 && (old.Status == state.Processing || old.Status == state.Interrupted && strings.HasPrefix(old.RawReply, strings.TrimSpace(a.reply)))
+	if a.holds(s.Earlier...) || a.output == "" && (a.Status == repeat || old.Status == "Repeat" || streamed) {
+		s.Replaces = state.Hash(a.reply)
+	}
+	p.orphans[q.fingerprint] = a.UUID
+	return cmp.Or(p.save(a.Node, s), errChanged)
+}
+
+// inject writes a journalled reply into the document as that now is.
+func (p *pass) inject(a *answer) error {
+	s, err := p.whole(a)
+	if err != nil {
+		return err
+	}
+	if s.Version == 0 { // vespe's, over what it had streamed
+		if s.Reply = withFinalNewline(asText(s.Reply)); strings.HasPrefix(s.RawReply, strings.TrimSpace(a.reply)) {
+			s.Replaces = state.Hash(a.reply)
+		}
+		s.ReplyHash = state.Hash(s.Reply)
+	}
+	body, arrived := syntax.Escape(s.Reply), a.holds(s.ReplyHash) && !a.lost
+	if s.Authored {
+		body = s.Reply
+	}
+	switch {
+	case a.output != "":
+		if body = a.Body; s.Sources != "" && (a.Body == "" || strings.HasPrefix(a.Body, sourcesHeading)) {
+			body = syntax.Escape(s.Sources)
+		}
+		if !arrived {
+			err = p.writeOutput(a.Node, a.output, s.Reply, s.Replaces)
+		}
+	case arrived || a.Status == completed && s.Replaces == "" && a.Body != "":
+		body = a.Body // a run was stopped after writing it, and the user may have gone on
+	case strings.TrimSpace(a.Body) != "" && !a.holds(s.Replaces):
+		body += a.Body // the user wrote here meanwhile
+	}
+	if err == nil && (body != a.Body || a.Status != completed) {
+		err = p.commit(a.scope, withStatus(a.Node, completed), edit{a.To, a.End.From, body})
+	}
+	if err != nil {
+		return err
+	}
+	delete(p.orphans, s.Fingerprint)
+	s.Status, s.Replaces = state.Completed, ""
+	return cmp.Or(p.save(a.Node, s), errChanged)
+}
+
+const sourcesHeading = "Sources:\n"
+
+// sourceList writes citations so that a page's title or address stays text.
+func sourceList(citations []llm.Citation) string {
+	if len(citations) == 0 {
+		return ""
+	}
+	title := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "<", `\<`, "`", "\\`")
+	address := strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "\n", "", `\`, "%5C")
+	list := "\n" + sourcesHeading
+	for i, c := range citations {
+		name := title.Replace(strings.Join(strings.Fields(asText(cmp.Or(*cmp.Or(c.Title, new("")), c.URL))), " "))
+		if strings.HasPrefix(c.URL, "https://") || strings.HasPrefix(c.URL, "http://") {
+			name = "[" + name + "](" + address.Replace(asText(c.URL)) + ")"
+		}
+		list += fmt.Sprintf("%d. %s\n", i+1, name)
+	}
+	return list
+}

@@ -1,0 +1,109 @@
+package document
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/mbleigh/raymond"
+
+	"github.com/tenon/tenon/internal/text"
+)
+
+// Loops inside loops multiply, and the library would nest until the stack ends.
+const (
+	maxBlockRuns = 1_000_000
+	maxOpenings  = 10_000
+)
+
+// It would write a document's text to the terminal, unescaped.
+var removeLog = sync.OnceFunc(func() { raymond.RemoveHelper("log") })
+
+func (t *template) execute(data map[string]any) (output string, err error) {
+	defer func() {
+		if r := recover(); r != nil { // the library passes on some faults of a template this way
+			err = fmt.Errorf("%v", r)
+		}
+	}()
+	removeLog()
+	source := t.source.String()
+	if strings.Count(source, "{{#")-strings.Count(source, "{{/") > maxOpenings || strings.Contains(source, strings.Repeat("(", maxOpenings)) {
+		return "", errors.New("it nests too deeply")
+	}
+	parsed, err := raymond.Parse(source)
+	if err != nil {
+		return "", err
+	}
+	parsed.RegisterHelpers(comparisons())
+	runs, size := 0, 0
+	parsed.RegisterHelper("each", func(over any, options *raymond.Options) string {
+		return each(over, options, func(block string) {
+			if runs, size = runs+1, size+len(block); runs > maxBlockRuns || size > 4*MaxFile {
+				panic(errors.New("its loops pass the limit of a million turns, or of " + text.Size(4*MaxFile)))
+			}
+		})
+	})
+	return parsed.Exec(data)
+}
+
+// each is the library's helper with objects in the order of their keys, and a
+// way to count the work.
+func each(over any, options *raymond.Options, count func(block string)) string {
+	var keys, items []any
+	switch over := over.(type) {
+	case []any:
+		for i, item := range over {
+			keys, items = append(keys, i), append(items, item)
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(over)) {
+			keys, items = append(keys, key), append(items, over[key])
+		}
+	}
+	if len(items) == 0 {
+		return options.Inverse()
+	}
+	var b strings.Builder
+	for i, item := range items {
+		frame := options.NewDataFrame()
+		for name, value := range map[string]any{"index": i, "key": keys[i], "first": i == 0, "last": i == len(items)-1} {
+			frame.Set(name, value)
+		}
+		block := options.FnCtxData(item, frame)
+		count(block)
+		b.WriteString(block)
+	}
+	return b.String()
+}
+
+// comparisons are the helpers that Rust's Handlebars, and so vespe, has built in.
+func comparisons() map[string]any {
+	order := func(a, b any) int {
+		x, errX := strconv.ParseFloat(raymond.Str(a), 64)
+		y, errY := strconv.ParseFloat(raymond.Str(b), 64)
+		if errX != nil || errY != nil {
+			return strings.Compare(raymond.Str(a), raymond.Str(b))
+		}
+		return cmp.Compare(x, y)
+	}
+	return map[string]any{
+		"eq": func(a, b any) bool { return order(a, b) == 0 }, "ne": func(a, b any) bool { return order(a, b) != 0 },
+		"gt": func(a, b any) bool { return order(a, b) > 0 }, "gte": func(a, b any) bool { return order(a, b) >= 0 },
+		"lt": func(a, b any) bool { return order(a, b) < 0 }, "lte": func(a, b any) bool { return order(a, b) <= 0 },
+		"and": func(a, b any) bool { return raymond.IsTrue(a) && raymond.IsTrue(b) },
+		"or":  func(a, b any) bool { return raymond.IsTrue(a) || raymond.IsTrue(b) },
+		"not": func(a any) bool { return !raymond.IsTrue(a) },
+		"len": func(a any) int {
+			if v := reflect.ValueOf(a); v.Kind() == reflect.Slice || v.Kind() == reflect.Map || v.Kind() == reflect.String {
+				return v.Len()
+			}
+			return 0
+		},
+	}
+}

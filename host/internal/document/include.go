@@ -1,0 +1,95 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/internal/paths"
+)
+
+// dataOf returns a template's data, or nil if none is given.
+func dataOf(params syntax.Object) (map[string]any, error) {
+	switch data := params["data"]; data.Type {
+	case syntax.Absent:
+		return nil, nil
+	case syntax.Map:
+		return plain(data).(map[string]any), nil
+	}
+	return nil, errors.New("data must be an object, such as { name: value }")
+}
+
+// target returns the file that a tag names, and its data.
+func (p *pass) target(n *syntax.Node, params syntax.Object) (path string, data map[string]any, err error) {
+	if len(n.Args) != 1 {
+		return "", nil, fmt.Errorf("@%s takes one file; put a name with spaces in quotes", n.Name)
+	}
+	if data, err = dataOf(params); err == nil {
+		path, err = p.Workspace.Locate(n.Args[0].Text)
+	}
+	return path, data, err
+}
+
+func (p *pass) include(n *syntax.Node, s scope, params syntax.Object) error {
+	path, data, err := p.target(n, params)
+	switch {
+	case err != nil:
+		return err
+	case slices.Contains(p.including, paths.Real(path)):
+		p.warn(n.Errorf(s.path, "%s is already being included, so this cycle is skipped", n.Args[0].Text).Error())
+		return nil
+	case len(p.including) > maxNesting:
+		return fmt.Errorf("includes nest more than %d deep", maxNesting)
+	}
+	return p.collect(path, data, true)
+}
+
+// source executes the files that a parameter names, each with fresh defaults.
+func (p *pass) source(key string, v syntax.Value) (items []Item, err error) {
+	if v.Type == syntax.List {
+		for _, entry := range v.List {
+			more, err := p.source(key, entry)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, more...)
+		}
+		return items, nil
+	}
+	name := v
+	if v.Type == syntax.Map {
+		name = v.Object["context"]
+	}
+	if v.Type == syntax.Absent {
+		return nil, nil
+	} else if name.Type != syntax.Scalar {
+		return nil, fmt.Errorf("%s must be a file, { context: FILE, data: {…} }, or a list of those", key)
+	}
+	data, err := dataOf(v.Object)
+	if err != nil {
+		return nil, err
+	}
+	path, err := p.Workspace.Locate(name.Text)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", key, err)
+	case slices.Contains(p.sources, paths.Real(path)):
+		var names []string
+		for _, source := range append(slices.Clip(p.sources), path) {
+			names = append(names, filepath.Base(source))
+		}
+		return nil, fmt.Errorf("%s makes a cycle: %s", key, strings.Join(names, " -> "))
+	case len(p.sources) > maxNesting:
+		return nil, fmt.Errorf("sources nest more than %d deep", maxNesting)
+	}
+	if items, err = p.execute(path, data, p.sources); err != nil {
+		return nil, err
+	}
+	for _, item := range items {
+		p.size += len(item.Text)
+	}
+	return items, nil
+}

@@ -1,0 +1,89 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/host/internal/document/state"
+	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/internal/text"
+)
+
+// outputOf returns the file that a directive writes to, or "".
+func (p *pass) outputOf(n *syntax.Node, s scope) (string, error) {
+	switch name := n.Params["output"]; {
+	case name.Type == syntax.Absent:
+		return "", nil
+	case name.Text == "":
+		return "", errors.New("output must be the name of a file")
+	}
+	path, err := p.Workspace.OutputPath(n.Params["output"].Text)
+	if err == nil && (paths.Real(path) == paths.Real(s.path) || slices.Contains(p.sources, paths.Real(path))) {
+		err = errors.New("output cannot be a document that is being run")
+	}
+	return path, err
+}
+
+// noteOutput remembers an answer's file, so that it is known for a model's even without the state.
+func (r *run) noteOutput(n *syntax.Node) {
+	if name := n.Params["output"].Text; n.Name == syntax.Answer && n.Kind == syntax.Anchor && name != "" {
+		if path, err := r.Workspace.OutputPath(name); err == nil {
+			r.outputs[paths.Real(path)] = true
+		}
+	}
+}
+
+// isOutput reports whether a model wrote a file, which is then only ever text.
+func (r *run) isOutput(path string) bool {
+	return r.outputs[paths.Real(path)] || r.store.IsOutput(path)
+}
+
+// A reply in a Markdown file is escaped, since that could be run as a document.
+// In any other, such as code, it is as it came.
+func isMarkdown(path string) bool {
+	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
+}
+
+func readOutput(f *file) string {
+	if isMarkdown(f.path) {
+		return syntax.Unescape(syntax.UnescapeBraces(f.text))
+	}
+	return f.text
+}
+
+// writeOutput writes a model's text. known is the hash of what may be replaced without a copy.
+func (p *pass) writeOutput(n *syntax.Node, path, reply, known string) error {
+	if isMarkdown(path) {
+		reply = syntax.EscapeBraces(syntax.Escape(reply))
+	}
+	if err := p.store.NoteOutput(path); err != nil {
+		return err
+	}
+	return p.writeFile(n, path, reply, known)
+}
+
+func (p *pass) writeFile(n *syntax.Node, path, contents, known string) error {
+	old, err := text.ReadFile(path, MaxFile)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("output %s: %w", path, text.Cause(err))
+	}
+	if was := readOutput(&file{path: path, text: string(old)}); len(old) > 0 && string(old) != contents && state.Hash(was) != known {
+		kept, err := p.store.Keep(n.UUID, old)
+		if err != nil {
+			return err
+		}
+		p.warn(fmt.Sprintf("%s is replaced; what it held is in %s", path, kept))
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+		return err
+	}
+	p.noteWritten(path)
+	return atomicfile.Write(path, []byte(contents), 0o666)
+}

@@ -1,0 +1,203 @@
+package syntax
+
+import (
+	"errors"
+	"fmt"
+	"sort"
+	"strings"
+	"unicode/utf8"
+)
+
+// maxDepth bounds the nesting of anchors, and that of values.
+const maxDepth = 100
+
+type parser struct {
+	file, source string
+	starts       []int // of each line, and the end of the text
+	warnings     []*Error
+}
+
+// Parse reads a document. Its error is an *Error.
+func Parse(file, source string) (*Document, error) {
+	p := &parser{file: file, source: source, starts: make([]int, 1, strings.Count(source, "\n")+2)}
+	for line := range strings.Lines(source) {
+		p.starts = append(p.starts, p.starts[len(p.starts)-1]+len(line))
+	}
+	nodes, _, err := p.block(0, nil, 0)
+	if err != nil {
+		return nil, err
+	}
+	return &Document{Nodes: nodes, Warnings: p.warnings}, nil
+}
+
+func (p *parser) lines() int            { return len(p.starts) - 1 }
+func (p *parser) text(i, to int) string { return p.source[p.starts[i]:p.starts[to]] }
+func (p *parser) line(i int) string     { return p.text(i, i+1) }
+
+// lineAt returns the line that holds an offset.
+func (p *parser) lineAt(offset int) int {
+	return max(min(sort.SearchInts(p.starts, offset+1)-1, p.lines()-1), 0)
+}
+
+func (p *parser) errorAt(offset int, err error) *Error {
+	line := p.lineAt(offset)
+	return &Error{p.file, line + 1, utf8.RuneCountInString(p.source[p.starts[line]:offset]) + 1, err}
+}
+
+// block reads from a line to the end of the text or, inside an anchor, to that
+// anchor's end, which it returns.
+func (p *parser) block(i int, inside *Node, depth int) (nodes []*Node, end *Node, err error) {
+	textFrom, fences := i, true
+	add := func(n *Node) {
+		if textFrom < i {
+			nodes = append(nodes, &Node{Kind: Text, Source: p.text(textFrom, i), From: textFrom, To: i})
+		}
+		if n != nil {
+			nodes, i = append(nodes, n), n.To
+			if n.End != nil {
+				i = n.End.To
+			}
+			textFrom = i
+		}
+	}
+	for i < p.lines() {
+		line := p.line(i)
+		head, isAnchor := headOf(line)
+		var n *Node
+		switch name := tagName(line); {
+		case strings.HasPrefix(line, "%%") || name == "comment":
+			n = &Node{Kind: Comment, Source: line, From: i, To: i + 1, Directive: Directive{Name: name}}
+		case name != "":
+			n, err = p.tag(i, name)
+		case isAnchor && head.begins:
+			n, err = p.anchor(i, head, depth)
+		case isAnchor:
+			if end, err = p.anchorLine(i, head); err == nil && (inside == nil || inside.UUID != head.uuid) {
+				err = p.unpaired(inside, end)
+			}
+			add(nil)
+			return nodes, end, err
+		case fences:
+			i, fences = p.skipFence(i, inside)
+			continue
+		default:
+			i++
+			continue
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+		add(n)
+	}
+	if add(nil); inside != nil {
+		return nil, nil, p.unpaired(inside, nil)
+	}
+	return nodes, nil, nil
+}
+
+func (p *parser) unpaired(begin, end *Node) error {
+	if begin != nil && (end == nil || !strings.Contains(p.source[p.starts[end.To]:], begin.UUID+":end")) {
+		return begin.Errorf(p.file, "this anchor has no end; after its body, put the line %s", strings.TrimSpace(begin.WriteEnd()))
+	}
+	return end.Errorf(p.file, "this end of an anchor has no beginning; restore that, or delete this line")
+}
+
+// skipFence returns the line after the code fence that starts at line i, or just
+// the next line. A fence never hides one end of an anchor: if it would, or if it
+// is left open inside one, the rest of the block is read without fences.
+func (p *parser) skipFence(i int, inside *Node) (next int, trusted bool) {
+	marks, _ := fenceOf(p.line(i))
+	if marks == "" {
+		return i + 1, true
+	}
+	unended, anchors, tags := map[string]bool{}, false, false
+	for j := i + 1; j < p.lines(); j++ {
+		line := p.line(j)
+		if closing, info := fenceOf(line); strings.HasPrefix(closing, marks) && info == "" {
+			for uuid := range unended {
+				if strings.Contains(p.source[p.starts[j]:], uuid+":end") {
+					return i + 1, false
+				}
+			}
+			return j + 1, true
+		}
+		head, isAnchor := headOf(line)
+		if isAnchor && !head.begins && inside != nil && head.uuid == inside.UUID {
+			return i + 1, false
+		}
+		if anchors, tags = anchors || isAnchor, tags || tagName(line) != ""; isAnchor && head.begins {
+			unended[head.uuid] = true
+		} else if isAnchor {
+			delete(unended, head.uuid)
+		}
+	}
+	if anchors || inside != nil {
+		return i + 1, false
+	}
+	if tags {
+		p.warnings = append(p.warnings, p.errorAt(p.starts[i], errors.New("this code fence is never closed, so the tags below it are text")))
+	}
+	return p.lines(), true
+}
+
+// directive reads the parameters and arguments at an offset, up to the closing
+// marks and the end of that line.
+func (p *parser) directive(n *Node, offset int, closing string) (*Node, error) {
+	s := &scanner{source: p.source, at: offset}
+	n.Column = len(p.line(n.From)) - len(strings.TrimLeft(p.line(n.From), blank)) + 1
+	if closing != "" && s.take("+") {
+		if n.Status = s.word(isIdent); !s.take("+") {
+			s.fail("a status is a word between two plus signs")
+		}
+	}
+	if s.skip(blank); s.sees("{") && !s.sees("{{") {
+		n.Params = s.object(0)
+	}
+	for s.skip(blank); s.err == nil && s.at < len(s.source) && !s.sees("\n") && (closing == "" || !s.sees(closing)); s.skip(blank) {
+		n.Args = append(n.Args, s.argument(n.Name))
+	}
+	if closing != "" {
+		if s.skip(blank + "\n"); !s.take(closing) {
+			s.fail("the anchor must end in " + closing)
+		}
+		if s.skip(blank); s.at < len(s.source) && !s.sees("\n") {
+			s.fail("an anchor must end its line")
+		}
+	}
+	if s.err != nil {
+		return nil, p.errorAt(s.failedAt, s.err)
+	}
+	n.To = p.lineAt(s.at) + 1
+	n.Source = p.text(n.From, n.To)
+	return n, nil
+}
+
+func (p *parser) tag(i int, name string) (*Node, error) {
+	offset := p.starts[i] + strings.IndexByte(p.line(i), '@')
+	if name == "tag" {
+		return nil, p.errorAt(offset, errors.New(`@tag is reserved and does nothing; write \@tag for the text`))
+	}
+	return p.directive(&Node{Kind: Tag, From: i, Directive: Directive{Name: name}}, offset+len("@"+name), "")
+}
+
+func (p *parser) anchorLine(i int, head anchorHead) (*Node, error) {
+	if head.name != Answer && head.name != Inline && head.name != Task {
+		return nil, p.errorAt(p.starts[i], fmt.Errorf("only answer, inline and task have anchors; write @%s instead", head.name))
+	}
+	return p.directive(&Node{Kind: Anchor, From: i, Directive: Directive{Name: head.name, UUID: head.uuid}}, p.starts[i]+head.length, "-->")
+}
+
+func (p *parser) anchor(i int, head anchorHead, depth int) (*Node, error) {
+	if depth >= maxDepth {
+		return nil, p.errorAt(p.starts[i], fmt.Errorf("anchors nest more than %d deep", maxDepth))
+	}
+	n, err := p.anchorLine(i, head)
+	if err != nil {
+		return nil, err
+	}
+	if n.Children, n.End, err = p.block(n.To, n, depth+1); err != nil {
+		return nil, err
+	}
+	n.Body = p.text(n.To, n.End.From)
+	return n, nil
+}

@@ -1,0 +1,24 @@
+package parts
+
+import (
+	"context"
+
+	"github.com/tenon/tenon/host/internal/document"
+	"github.com/tenon/tenon/host/internal/document/workspace"
+)
+
+// Document returns a job for the document at path.
+func (p Parts) Document(w *workspace.Workspace, path string) document.Job {
+	job := document.Job{Workspace: w, Path: path, Models: p.Chat, Warn: p.Catalog.Warn}
+	job.Decide = func(ctx context.Context, gate, text string) (string, error) {
+		d, err := p.Decide(ctx, gate, text)
+		if err != nil || d.ID == nil {
+			return "", err
+		}
+		return *d.ID, nil
+	}
+	if project := p.Catalog.Project; project != nil {
+		job.Providers = project.Doc.Providers
+	}
+	return job
+}

@@ -1,0 +1,26 @@
+package project
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tenon/tenon/host/internal/chat"
+	"github.com/tenon/tenon/internal/suggest"
+)
+
+// Doc says how documents are run.
+type Doc struct {
+	// Providers maps a provider as a document writes it to a model or an alias.
+	Providers map[string]string `yaml:"providers"`
+	// Commit commits to git the files that a command wrote.
+	Commit bool `yaml:"commit"`
+}
+
+func (c *checker) documents(written Doc, models map[string]chat.Model) Doc {
+	for provider, name := range written.Providers {
+		if _, err := chat.ParseModel(name); err != nil && models[name].Name == "" {
+			c.faultf(c.doc.At("doc", "providers", provider), "%q is neither an alias under models nor VENDOR:NAME%s", name, suggest.Hint(name, slices.Sorted(maps.Keys(models))))
+		}
+	}
+	return written
+}
