@@ -2,6 +2,8 @@ package host
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -13,7 +15,7 @@ import (
 // A DecideRequest is an input for a gate.
 type DecideRequest struct {
 	// Gate is the path of a gate's YAML file. Its model is read once, and again
-	// when either file changes.
+	// when either file changes; if that fails, the last good one stays in use.
 	Gate string
 	Text string
 	// Fields describe the thing to decide on, and Context the application's
@@ -80,7 +82,14 @@ func (h *Host) openGate(ctx context.Context, path string) (*gate.Gate, error) {
 		return opened.gate, nil
 	}
 	g, err := gate.Open(ctx, path, h.policies)
-	if err != nil {
+	if err != nil && opened.gate != nil && files[0] != nil && ctx.Err() == nil {
+		// The files may be half copied, or the model not yet trained again.
+		if !errors.Is(err, ErrExternal) {
+			opened.files = files
+		}
+		h.catalog.Warn(fmt.Sprintf("%v; until then the gate stays as it was", err))
+		return opened.gate, nil
+	} else if err != nil {
 		return nil, err
 	}
 	for _, warning := range g.Warnings {

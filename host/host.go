@@ -7,6 +7,7 @@ package host
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -20,6 +21,7 @@ import (
 	"github.com/tenon/tenon/host/internal/policies"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/versions"
 	"github.com/tenon/tenon/sdk/llm"
 )
@@ -61,6 +63,10 @@ type Options struct {
 	// Download gets the progress, in bytes, of fetching a locked plugin that
 	// the store lacks. It may be called concurrently.
 	Download func(plugin string, done, total int64)
+	// Resident is for a host that stays open. Plugins stay warm for an hour, a
+	// frozen one is replaced within seconds, and one process of an eval provider
+	// serves every skill below Dir, all of which it may therefore read.
+	Resident bool
 	// Models adjusts calls to models.
 	Models ModelOptions
 }
@@ -72,6 +78,9 @@ type Host struct {
 	chat    *chat.Engine
 	vendors sync.Map // *vendor, by model settings
 
+	// shared is the folder that a resident host's providers may read.
+	shared string
+
 	policies gate.Resolver
 	gates    sync.Map // *openedGate, by path
 }
@@ -81,7 +90,7 @@ func Open(opts Options) (*Host, error) {
 	h := &Host{ledger: ledger.New(catalog.LedgerPath(opts.Home))}
 	var err error
 	h.catalog, err = catalog.Open(catalog.Config{
-		Dir: opts.Dir, Locked: opts.Locked, Sandbox: opts.Sandbox, BundledDir: opts.BundledDir, Home: opts.Home,
+		Dir: opts.Dir, Locked: opts.Locked, Resident: opts.Resident, Sandbox: opts.Sandbox, BundledDir: opts.BundledDir, Home: opts.Home,
 		Logger: opts.Logger, Warn: opts.Warn, Download: opts.Download,
 		Services: map[string]func(grpc.ServiceRegistrar){
 			llm.Kind: func(r grpc.ServiceRegistrar) { llm.Service(h.chat.Service())(r) },
@@ -89,6 +98,10 @@ func Open(opts Options) (*Host, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if opts.Resident {
+		dir, _ := filepath.Abs(opts.Dir) // the catalog has done the same
+		h.shared = paths.Real(dir)
 	}
 	h.policies = policies.Resolver(h.catalog)
 	if h.chat, err = h.newChat(opts.Models); err != nil {

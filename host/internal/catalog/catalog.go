@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
@@ -32,6 +33,7 @@ var Kinds = []string{binding.Kind, eval.Kind, llm.Kind, policy.Kind}
 type Config struct {
 	Dir        string
 	Locked     bool
+	Resident   bool
 	Sandbox    string
 	BundledDir string
 	Home       string
@@ -88,10 +90,16 @@ func Open(config Config) (*Catalog, error) {
 		return nil, err
 	}
 	c.store = store.Open(c.home.store)
-	c.Kernel = kernel.New(kernel.Config{
+	supervision := kernel.Config{
 		BundledDir: bundledDir, CacheDir: c.home.cache, Sandbox: c.Sandbox,
 		Services: config.Services, Logger: config.Logger,
-	})
+	}
+	if config.Resident {
+		// Refusing to restart for ten seconds would fail the calls of everyone else.
+		supervision.Restarts, supervision.RestartRecovery = 20, 100*time.Millisecond
+		supervision.IdleTimeout, supervision.Heartbeat = time.Hour, 3*time.Second
+	}
+	c.Kernel = kernel.New(supervision)
 	return c, nil
 }
 

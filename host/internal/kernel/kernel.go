@@ -42,6 +42,8 @@ type Config struct {
 	// earns one restart back every RestartRecovery (10s).
 	Restarts        int
 	RestartRecovery time.Duration
+	// Heartbeat, if set, is how often a process must show that it is not frozen.
+	Heartbeat time.Duration
 }
 
 // A Plugin is an executable and the manifest that it must turn out to have.

@@ -79,8 +79,10 @@ func (p *Process) Kill() {
 
 // KillIfFrozen kills a process that does not even answer who it is, so that the
 // next caller gets a new one.
-func (p *Process) KillIfFrozen() {
-	ctx, cancel := context.WithTimeout(context.Background(), exitNotice)
+func (p *Process) KillIfFrozen() { p.killUnlessAnswering(exitNotice) }
+
+func (p *Process) killUnlessAnswering(limit time.Duration) {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	if _, err := pluginv1.NewPluginServiceClient(p.conn).Describe(ctx, &pluginv1.DescribeRequest{}); err != nil && p.plugin.Attach == nil {
 		p.Kill()
@@ -150,6 +152,13 @@ func (p *Process) stop() {
 func (p *Process) supervise() {
 	unhook := context.AfterFunc(p.kernel.life, p.stop)
 	defer unhook()
+	if period := p.kernel.config.Heartbeat; period > 0 {
+		go func() {
+			for !p.runner.exitsWithin(period) {
+				p.killUnlessAnswering(period)
+			}
+		}()
+	}
 	<-p.runner.exited
 	p.cleanUp()
 }

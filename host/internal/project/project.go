@@ -54,6 +54,8 @@ type Project struct {
 	// Run holds the MCP servers too.
 	Run dispatch.Config
 	Doc Doc
+	// Gates holds the absolute path of each gate that is served, by name.
+	Gates map[string]string
 
 	doc *yamldoc.Document
 }
@@ -73,6 +75,7 @@ type file struct {
 	Servers   map[string]serverEntry  `yaml:"mcp_servers"`
 	Run       runSection              `yaml:"run"`
 	Doc       Doc                     `yaml:"doc"`
+	Gates     map[string]string       `yaml:"gates"`
 }
 
 // Find reads the project file in dir or the nearest folder above it. It returns
@@ -130,6 +133,7 @@ func Parse(path string, data []byte) (*Project, error) {
 	p.Models, p.Chat, p.Network = c.models(written.Models, written.Tiers), c.chat(written.Chat), c.network(written.Network)
 	p.Run = c.run(written.Run, written.Servers, p.Dir)
 	p.Doc = c.documents(written.Doc, p.Models)
+	p.Gates = c.gates(written.Gates, p.Dir)
 	if err := c.err(); err != nil {
 		return nil, err
 	}
