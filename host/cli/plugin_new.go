@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -17,13 +18,13 @@ func (a *app) pluginNewCommand() *cobra.Command {
 		Use:     "new NAME --dir DIR",
 		Short:   "Start a plugin of your own",
 		Long:    "Write a working plugin, with a test and a release workflow. NAME is KIND/ID, or ID for an eval plugin.",
-		Example: "  tenon plugin new no-todo --dir no-todo",
+		Example: "  tenon plugin new no-todo --dir no-todo\n  tenon plugin new policy/counts --dir counts --lang python",
 		Args:    arguments(1, 1),
 		PreRunE: requireFlags("dir"),
 	}
 	var opts scaffold.Options
 	cmd.Flags().StringVar(&opts.Dir, "dir", "", "write to this `folder`, which must be new or empty")
-	cmd.Flags().StringVar(&opts.Lang, "lang", "go", "the plugin's `language`")
+	cmd.Flags().StringVar(&opts.Lang, "lang", "go", "the plugin's `language`: go or python")
 	cmd.Flags().StringVar(&opts.SDK, "sdk", "", "build on the checkout of tenon at this `path` (default: the version of this tenon)")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -45,7 +46,12 @@ func (a *app) pluginNewCommand() *cobra.Command {
 		return a.print(*asJSON, project, func(p *term.Printer) {
 			p.Linef("Wrote %s to %s:", project.Name, project.Dir)
 			for _, file := range project.Files {
-				p.Linef("  %s", file)
+				if project.SDK.Copy == "" || !strings.HasPrefix(file, project.SDK.Copy) {
+					p.Linef("  %s", file)
+				}
+			}
+			if project.SDK.Copy != "" {
+				p.Linef("  %s/ (a copy of the SDK)", project.SDK.Copy)
 			}
 			p.Linef("Its README.md says how to test, try and release it.")
 		})

@@ -39,13 +39,13 @@ func create(ctx context.Context, opts Options, from origin) (Project, error) {
 	if err := checkEmpty(opts.Dir); err != nil {
 		return Project{}, err
 	}
-	if project.SDK, err = from.chooseSDK(opts.SDK); err != nil {
-		return Project{}, err
+	if opts.Lang == "python" {
+		project.SDK, err = files.vendorPython(opts.SDK)
+	} else if project.SDK, err = from.chooseSDK(opts.SDK); err == nil {
+		files["go.mod"], files["go.sum"], err = goModule(ctx, opts.ID, project.SDK)
 	}
-	if opts.Lang == "go" {
-		if files["go.mod"], files["go.sum"], err = goModule(ctx, opts.ID, project.SDK); err != nil {
-			return Project{}, err
-		}
+	if err != nil {
+		return Project{}, err
 	}
 	project.Files = files.names()
 	return project, files.write(opts.Dir)

@@ -17,6 +17,8 @@ const tenonModule = "github.com/tenon/tenon"
 type SDK struct {
 	Version  string `json:"version,omitempty"`
 	Checkout string `json:"checkout,omitempty"`
+	// Copy is a folder of the project that holds the SDK.
+	Copy string `json:"copy,omitempty"`
 }
 
 // An origin is what this program knows of its own source. Either may be empty.

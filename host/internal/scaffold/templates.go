@@ -12,9 +12,10 @@ import (
 	"github.com/tenon/tenon/internal/suggest"
 )
 
-// A project is templates/_common/LANG, overlaid with templates/KIND/LANG. File
-// names lose the suffix ".tmpl", which hides them from Go and git, and in their
-// text __KIND__, __ID__ and __UPPER_ID__ (as in a variable's name) are replaced.
+// A project is templates/_common/LANG, overlaid with templates/KIND/_common and
+// templates/KIND/LANG. File names lose the suffix ".tmpl", which hides them from
+// Go and git. In names and text __KIND__, __ID__, __UPPER_ID__ (as in a variable's
+// name) and __PACKAGE__ (which no keyword or library can clash with) are replaced.
 //
 //go:embed all:templates
 var templates embed.FS
@@ -32,15 +33,16 @@ func render(kind, lang, id string) (fileSet, error) {
 		return nil, fmt.Errorf("there is no %s template for the language %q%s", kind, lang, suggest.HintOrList(lang, langs))
 	}
 	files := fileSet{}
-	fill := strings.NewReplacer("__KIND__", kind, "__ID__", id, "__UPPER_ID__", strings.ToUpper(strings.ReplaceAll(id, "-", "_")))
-	for _, layer := range []string{common, kind} {
-		root := path.Join(templateRoot, layer, lang)
+	word := strings.ReplaceAll(id, "-", "_")
+	fill := strings.NewReplacer("__KIND__", kind, "__ID__", id, "__UPPER_ID__", strings.ToUpper(word), "__PACKAGE__", kind+"_"+word+"_plugin")
+	for _, layer := range [][2]string{{common, lang}, {kind, common}, {kind, lang}} {
+		root := path.Join(templateRoot, layer[0], layer[1])
 		err := fs.WalkDir(templates, root, func(name string, entry fs.DirEntry, err error) error {
 			if err != nil || entry.IsDir() {
 				return err
 			}
 			data, err := templates.ReadFile(name)
-			files[strings.TrimSuffix(strings.TrimPrefix(name, root+"/"), ".tmpl")] = fill.Replace(string(data))
+			files[fill.Replace(strings.TrimSuffix(strings.TrimPrefix(name, root+"/"), ".tmpl"))] = fill.Replace(string(data))
 			return err
 		})
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // a language need have no common files

@@ -1,0 +1,10 @@
+// Package python holds the source of the Python SDK, which is on no package
+// index, so that "tenon plugin new" can copy it. Go plugins have no use for it.
+package python
+
+import "embed"
+
+// Source is the project, without its tests.
+//
+//go:embed pyproject.toml src/tenon_sdk/py.typed src/tenon_sdk/*.py src/tenon_sdk/*/*.py src/tenon_sdk/*/*.pyi
+var Source embed.FS

@@ -1,0 +1,1 @@
+"""Messages generated from the contract by generate.py."""

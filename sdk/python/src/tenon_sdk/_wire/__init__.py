@@ -1,0 +1,1 @@
+"""gRPC and protobuf. Only serving and testing import it, so that "describe" starts quickly."""

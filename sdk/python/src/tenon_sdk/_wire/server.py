@@ -1,0 +1,91 @@
+"""The gRPC server of one plugin."""
+
+from __future__ import annotations
+
+import hmac
+import importlib
+import json
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+from urllib.parse import quote
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message_factory import GetMessageClass
+
+from .._manifest import Plugin
+from .._proto import plugin_pb2 as pb
+from .calls import MESSAGE_LIMITS, Service, abort
+
+# Each open call holds a thread. They are started only as needed.
+_MAX_CALLS = 128
+_HANDLERS: dict[tuple[bool, bool], Any] = {
+    (False, False): grpc.unary_unary_rpc_method_handler,
+    (False, True): grpc.unary_stream_rpc_method_handler,
+    (True, True): grpc.stream_stream_rpc_method_handler,
+}
+
+
+class _Identity(Service):
+    def Describe(self, request: pb.DescribeRequest, context: grpc.ServicerContext) -> pb.DescribeResponse:
+        plugin: Plugin = self.implementation
+        return pb.DescribeResponse(manifest_json=json.dumps(plugin.manifest.fields), abilities=plugin.abilities)
+
+
+def start(plugin: Plugin, token: str, socket: str | None, host_socket: str | None) -> tuple[grpc.Server, str]:
+    """Serves a plugin on a Unix socket, or without one on loopback. It returns the server and its address."""
+    ask = None
+    if host_socket:
+        from .llm import HostModel
+
+        ask = HostModel(host_socket, token).ask
+    kind = importlib.import_module(f".{plugin.kind}", __package__)
+    handlers = [
+        _handler(pb.DESCRIPTOR.services_by_name["PluginService"], _Identity(plugin, None), token),
+        _handler(kind.CONTRACT, kind.Server(plugin.implementation, ask), token),
+    ]
+    server = grpc.server(ThreadPoolExecutor(_MAX_CALLS), handlers, options=MESSAGE_LIMITS)
+    port = server.add_insecure_port(f"unix:{quote(socket)}" if socket else "127.0.0.1:0")
+    server.start()
+    return server, socket or f"127.0.0.1:{port}"
+
+
+def _handler(contract: ServiceDescriptor, service: Service, token: str) -> grpc.GenericRpcHandler:
+    methods = {}
+    for method in contract.methods:
+        guard = _guard_stream if method.server_streaming else _guard_unary
+        methods[method.name] = _HANDLERS[method.client_streaming, method.server_streaming](
+            guard(getattr(service, method.name), token),
+            GetMessageClass(method.input_type).FromString,
+            GetMessageClass(method.output_type).SerializeToString,
+        )
+    return grpc.method_handlers_generic_handler(contract.full_name, methods)
+
+
+def _authenticate(context: grpc.ServicerContext, token: str) -> None:
+    given = next((str(value) for key, value in context.invocation_metadata() if key == "tenon-token"), "")
+    if not hmac.compare_digest(given.encode(), token.encode()):
+        context.abort(grpc.StatusCode.UNAUTHENTICATED, "the call lacks this launch's token")
+
+
+def _guard_unary(method: Callable[..., Any], token: str) -> Callable[..., Any]:
+    def guarded(request: Any, context: grpc.ServicerContext) -> Any:
+        _authenticate(context, token)
+        try:
+            return method(request, context)
+        except BaseException as error:
+            abort(context, error)
+
+    return guarded
+
+
+def _guard_stream(method: Callable[..., Any], token: str) -> Callable[..., Any]:
+    def guarded(request: Any, context: grpc.ServicerContext) -> Iterator[Any]:
+        _authenticate(context, token)
+        try:
+            yield from method(request, context)
+        except (Exception, SystemExit) as error:
+            abort(context, error)
+
+    return guarded
