@@ -18,7 +18,7 @@ func (a *app) pluginTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test DIR|BINARY",
 		Short: "Check that a plugin keeps the protocol",
-		Long: "Run the conformance suite on the Go plugin in DIR, or on every plugin in an executable of any language.\n" +
+		Long: "Run the conformance suite on the Go or Python plugin in DIR, or on every plugin in an executable of any language.\n" +
 			"Each runs in the sandbox, with the permissions that its manifest asks for. Exits 1 if a case fails.",
 		Example: "  tenon plugin test .\n  tenon plugin test build/plugins --plugin eval/tone --set style=formal",
 		Args:    arguments(1, 1),

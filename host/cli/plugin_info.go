@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/host/internal/catalog"
 	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/host/internal/registry/grants"
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/sdk"
 )
@@ -21,6 +22,9 @@ type pluginInfo struct {
 	sdk.Manifest
 	Source string `json:"source"`
 	Path   string `json:"path"`
+	// Interpreter runs a Python plugin, and InstallRequires is what installing it takes.
+	Interpreter     string                    `json:"interpreter,omitempty"`
+	InstallRequires []sdk.ExternalRequirement `json:"install_requires,omitempty"`
 	// Granted is the manifest's permissions with the project's grants.
 	Granted grants.Set          `json:"granted"`
 	Sandbox sandbox.Enforcement `json:"sandbox"`
@@ -47,6 +51,9 @@ func (a *app) pluginInfoCommand() *cobra.Command {
 				return err
 			}
 			info := pluginInfo{Manifest: plugin.Manifest, Source: plugin.Source, Path: plugin.Path, Sandbox: c.Sandbox.Describe()}
+			if plugin.Interpreter != nil {
+				info.Interpreter, info.InstallRequires = plugin.Interpreter.Path, []sdk.ExternalRequirement{python.UV}
+			}
 			if plugin.Grants, err = c.Permit(plugin.Manifest, sdk.Permissions{}); err == nil {
 				err = c.Kernel.Check(cmd.Context(), plugin)
 			}
@@ -87,6 +94,9 @@ func (info pluginInfo) render(p *term.Printer) {
 	add("not enforced", strings.Join(info.Sandbox.NotEnforced, "; "))
 	for _, program := range info.ExternalRequires {
 		add("needs", program.Binary+" "+cmp.Or(program.Range, "(any version)"))
+	}
+	for _, program := range info.InstallRequires {
+		add("needs", info.Interpreter+" to run", program.Binary+" "+program.Range+" to install")
 	}
 	if info.Problem != nil {
 		add("problem", *info.Problem)

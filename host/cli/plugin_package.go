@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk"
 )
 
 type packagedRelease struct {
@@ -32,7 +34,8 @@ func (a *app) pluginPackageCommand() *cobra.Command {
 		Use:   "package DIR -o OUT",
 		Short: "Build a plugin's archives, ready to publish",
 		Long: "Build the Go program in DIR, which holds plugin.yaml, for Linux, macOS and Windows on amd64 and arm64.\n" +
-			"With --platform or --binary, the release has only the platforms named.",
+			"With --platform or --binary, the release has only the platforms named.\n" +
+			"A folder with pyproject.toml gives one archive for every platform, and needs uv.",
 		Example: "  tenon plugin package . -o out\n  tenon plugin package . -o out --binary linux/amd64=target/release/tone",
 		Args:    arguments(1, 1),
 		PreRunE: requireFlags("output"),
@@ -50,6 +53,9 @@ func (a *app) pluginPackageCommand() *cobra.Command {
 		defer prober.Close()
 		progress := a.status.Progress("packaging", false)
 		opts := publish.PackageOptions{Dir: args[0], Out: *out, Binaries: ready, Describe: prober.Probe, Progress: progress.Set}
+		opts.DescribeWith = func(ctx context.Context, executable string, interpreter *release.Interpreter) ([]sdk.Manifest, error) {
+			return prober.ProbeWith(ctx, kernel.Plugin{Path: executable, Interpreter: interpreter})
+		}
 		for _, platform := range *platforms {
 			opts.Platforms = append(opts.Platforms, release.Platform(platform))
 		}

@@ -56,7 +56,7 @@ func (c *Catalog) choose(ctx context.Context, declared project.Plugin, old lock.
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	if _, ok := signed.Platforms[release.Here]; !ok {
+	if _, ok := signed.Local(); !ok {
 		return lock.Pin{}, missingPlatform(signed.Release, offers)
 	}
 	samePublisher := declared.Key == "" && old.Key == "" && old.Source == declared.Source ||
@@ -148,8 +148,10 @@ const maxPlatformSearch = 50
 func missingPlatform(r *release.Release, offers []*offer) error {
 	var having []string
 	for _, o := range offers[:min(len(offers), maxPlatformSearch)] {
-		if signed, err := o.fetch(); err == nil && !o.Yanked && signed.Platforms[release.Here] != (release.Artifact{}) {
-			having = append(having, o.Version)
+		if signed, err := o.fetch(); err == nil && !o.Yanked {
+			if _, ok := signed.Local(); ok {
+				having = append(having, o.Version)
+			}
 		}
 	}
 	remedy := "ask its publisher to add it"

@@ -58,7 +58,14 @@ func (c *Catalog) use(name string, pin lock.Pin) (*store.Entry, error) {
 	if c.home.store == "" {
 		return nil, errNoHome
 	}
-	key := keyOf(name, pin)
+	entry, err := c.hold(keyOf(name, pin))
+	if err != nil {
+		return nil, err
+	}
+	return entry, covers(name, pin, entry.Release)
+}
+
+func (c *Catalog) hold(key store.Key) (*store.Entry, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	entry := c.inUse[key]
@@ -69,7 +76,7 @@ func (c *Catalog) use(name string, pin lock.Pin) (*store.Entry, error) {
 		}
 		c.inUse[key] = entry
 	}
-	return entry, covers(name, pin, entry.Release)
+	return entry, nil
 }
 
 func covers(name string, pin lock.Pin, r *release.Release) error {
@@ -97,14 +104,17 @@ func (c *Catalog) installed(ctx context.Context, declared project.Plugin, pin lo
 	if err != nil {
 		return kernel.Plugin{}, err
 	}
-	return pluginOf(entry, pin), nil
+	plugin := pluginOf(entry, pin)
+	plugin.Interpreter, err = entry.Interpreter()
+	return plugin, err
 }
 
 func pluginOf(entry *store.Entry, pin lock.Pin) kernel.Plugin {
 	m := entry.Release.Manifest
+	platform, _ := entry.Release.Local()
 	return kernel.Plugin{
 		Manifest: m, Path: entry.Executable, Source: pin.Source, Release: pin.Release,
-		SHA256: pin.Platforms[release.Here].Executable,
+		SHA256: pin.Platforms[platform].Executable,
 	}
 }
 
@@ -140,20 +150,21 @@ func (c *Catalog) download(ctx context.Context, declared project.Plugin, pin loc
 	if err != nil {
 		return err
 	}
-	artifact, ok := signed.Platforms[release.Here]
+	platform, ok := signed.Local()
 	if !ok {
 		offers, _ := c.offers(ctx, declared, pin) // only to say which versions have it
 		return missingPlatform(signed.Release, offers)
 	}
+	artifact := signed.Platforms[platform]
 	progress := func(done int64) {
 		if c.config.Download != nil {
 			c.config.Download(signed.Manifest.String(), done, artifact.Size)
 		}
 	}
 	defer progress(artifact.Size)
-	return c.store.Install(ctx, signed.Release, func(ctx context.Context) (io.ReadCloser, error) {
+	return c.store.Offline(c.Offline).Install(ctx, signed.Release, func(ctx context.Context) (io.ReadCloser, error) {
 		progress(0)
-		archive, err := src.Archive(ctx, signed.Release, release.Here)
+		archive, err := src.Archive(ctx, signed.Release, platform)
 		if err != nil {
 			return nil, err
 		}

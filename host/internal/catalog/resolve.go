@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/host/internal/registry/grants"
 	"github.com/tenon/tenon/host/internal/registry/lock"
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/versions"
 	"github.com/tenon/tenon/sdk"
@@ -125,7 +126,16 @@ func (c *Catalog) besideLock(ctx context.Context, ref registry.Ref, declared pro
 // override takes the binary at its word, whatever version it says it is.
 func (c *Catalog) override(ctx context.Context, name string) (kernel.Plugin, error) {
 	path := c.Project.Overrides[name]
-	manifests, err := c.Kernel.ProbeWith(ctx, path, grants.Set{Permissions: c.Project.Plugins[name].Grant}.Expand(c.Project.Dir).Permissions)
+	plugin := kernel.Plugin{Path: path, Source: sourceOverride}
+	var manifests []sdk.Manifest
+	var err error
+	if python.IsProject(path) {
+		plugin, err = c.develop(ctx, path)
+		manifests = append(manifests, plugin.Manifest)
+	} else {
+		granted := grants.Set{Permissions: c.Project.Plugins[name].Grant}.Expand(c.Project.Dir)
+		manifests, err = c.Kernel.ProbeWith(ctx, kernel.Plugin{Path: path, Grants: granted.Permissions})
+	}
 	if err != nil {
 		return kernel.Plugin{}, fmt.Errorf("the override of %s in %s: %w", name, project.FileName, err)
 	}
@@ -133,7 +143,7 @@ func (c *Catalog) override(ctx context.Context, name string) (kernel.Plugin, err
 	if len(manifests) == 0 {
 		return kernel.Plugin{}, c.Project.Errorf([]string{"overrides", name}, "%s does not hold %s", path, name)
 	}
-	m := slices.MaxFunc(manifests, func(a, b sdk.Manifest) int { return versions.Compare(a.Version, b.Version) })
+	plugin.Manifest = slices.MaxFunc(manifests, func(a, b sdk.Manifest) int { return versions.Compare(a.Version, b.Version) })
 	c.warnOnce("%s is overridden by %s, which is neither locked nor verified", name, path)
-	return kernel.Plugin{Manifest: m, Path: path, Source: sourceOverride}, nil
+	return plugin, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/publish"
+	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/host/internal/registry/store"
 )
 
@@ -120,6 +121,9 @@ func (c *Catalog) MirrorTo(ctx context.Context, dir string) ([]Change, error) {
 		}
 		if err := publish.Mirror(ctx, src, dir, signed, index.Rotations); err != nil {
 			return nil, err
+		}
+		if _, ok := signed.Platforms[release.Python]; ok {
+			c.Warn(fmt.Sprintf("%s is a Python plugin, and the mirror does not hold its dependencies; installing it also takes a package index, uv's cache, or wheels in UV_FIND_LINKS", name))
 		}
 		mirrored = append(mirrored, Change{Name: name, From: pin.Version, To: pin.Version, Source: pin.Source})
 	}

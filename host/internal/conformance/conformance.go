@@ -39,7 +39,7 @@ var kinds = map[string]func(ctx context.Context, s *subject) (kit, error){
 
 // Options configures Run.
 type Options struct {
-	// Target is an executable, or the folder of a Go plugin.
+	// Target is an executable, or the folder of a Go or Python plugin.
 	Target string
 	// Only, as ID, KIND/ID or KIND/ID@VERSION, chooses among a binary's plugins.
 	Only string
@@ -80,7 +80,7 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 	var plugins []PluginReport
 	for i, m := range manifests {
 		s := &subject{
-			plugin: kernel.Plugin{Manifest: m, Path: t.executable, Grants: m.Permissions},
+			plugin: kernel.Plugin{Manifest: m, Path: t.executable, Interpreter: t.interpreter, Grants: m.Permissions},
 			config: opts.Kernel, timeout: opts.Timeout, settings: map[string]any{},
 			dir: filepath.Join(work, fmt.Sprint("fixture", i)),
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/registry/publish"
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk"
@@ -16,7 +17,8 @@ import (
 
 // A target is the executable under test.
 type target struct {
-	executable string
+	executable  string
+	interpreter *release.Interpreter
 	// written is the plugin.yaml beside its source, or nil for a ready binary.
 	written   *sdk.Manifest
 	described []sdk.Manifest
@@ -26,7 +28,7 @@ type target struct {
 func openTarget(ctx context.Context, path, work string) (*target, error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot test %s: %w; name a plugin's executable, or the folder of its Go source", path, text.Cause(err))
+		return nil, fmt.Errorf("cannot test %s: %w; name a plugin's executable, or the folder of its source", path, text.Cause(err))
 	}
 	if !info.IsDir() {
 		executable, err := filepath.Abs(path)
@@ -37,6 +39,10 @@ func openTarget(ctx context.Context, path, work string) (*target, error) {
 		return nil, err
 	}
 	t := &target{executable: filepath.Join(work, release.Here.Executable()), written: &written}
+	if python.IsProject(path) {
+		t.executable, t.interpreter, err = publish.BuildPython(ctx, path, work)
+		return t, err
+	}
 	return t, publish.BuildGo(ctx, path, release.Here, t.executable, "name a ready executable instead of the folder")
 }
 
@@ -44,7 +50,7 @@ func openTarget(ctx context.Context, path, work string) (*target, error) {
 func (t *target) describe(ctx context.Context, config kernel.Config) (_ []sdk.Manifest, err error) {
 	k := kernel.New(config)
 	defer k.Close()
-	if t.described, err = k.Probe(ctx, t.executable); err == nil && len(t.described) == 0 {
+	if t.described, err = k.ProbeWith(ctx, kernel.Plugin{Path: t.executable, Interpreter: t.interpreter}); err == nil && len(t.described) == 0 {
 		err = errors.New("it describes no plugin")
 	}
 	if err != nil {

@@ -23,10 +23,11 @@ func (k *Kernel) command(p Plugin, dir string, args ...string) command {
 		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		env = append(env, name+"="+value)
 	}
-	return command{
-		path: p.Path, args: args, env: env, dir: dir,
-		policy: sandbox.Policy{Mode: k.config.Sandbox, Executable: p.Path, PrivateDir: dir, Grants: grants},
+	policy := sandbox.Policy{Mode: k.config.Sandbox, Executable: p.Path, PrivateDir: dir, Grants: grants}
+	if i := p.Interpreter; i != nil {
+		policy.Executable, policy.Libraries, args = i.Path, i.Needs, slices.Concat(i.Args, args)
 	}
+	return command{path: policy.Executable, args: args, env: env, dir: dir, policy: policy}
 }
 
 // Explain adds to a plugin's error message, if the sandbox seems to have caused

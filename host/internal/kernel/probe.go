@@ -16,19 +16,19 @@ const maxProbeOutput = 4 << 20
 
 // Probe runs a binary to learn which plugins it holds.
 func (k *Kernel) Probe(ctx context.Context, path string) ([]sdk.Manifest, error) {
-	return k.ProbeWith(ctx, path, sdk.Permissions{})
+	return k.ProbeWith(ctx, Plugin{Path: path})
 }
 
-// ProbeWith is Probe for a binary that needs grants even to start, as a
-// wrapper script does.
-func (k *Kernel) ProbeWith(ctx context.Context, path string, grants sdk.Permissions) ([]sdk.Manifest, error) {
-	stdout, _, err := k.ask(ctx, Plugin{Path: path, Grants: grants}, "describe")
+// ProbeWith is Probe for a binary that needs an interpreter, or grants even to
+// start, as a wrapper script does.
+func (k *Kernel) ProbeWith(ctx context.Context, p Plugin) ([]sdk.Manifest, error) {
+	stdout, _, err := k.ask(ctx, p, "describe")
 	if err != nil {
 		return nil, fault.External(err)
 	}
 	var manifests []sdk.Manifest
 	if err := json.Unmarshal(stdout, &manifests); err != nil {
-		return nil, fault.Externalf(`"%s describe" did not print a JSON list of manifests: %w`, path, err)
+		return nil, fault.Externalf(`"%s describe" did not print a JSON list of manifests: %w`, p.Path, err)
 	}
 	return manifests, nil
 }

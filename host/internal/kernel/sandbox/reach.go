@@ -46,7 +46,7 @@ func (p Policy) reach() *reach {
 	r := &reach{
 		read:  slices.Concat(systemFiles, p.Grants.Read),
 		write: slices.Concat([]string{p.PrivateDir, os.DevNull}, p.Grants.Write),
-		run:   append(slices.Clone(systemLibraries), p.Executable),
+		run:   slices.Concat(systemLibraries, p.Libraries, []string{p.Executable}),
 	}
 	r.addInterpreter(p.Executable)
 	for _, program := range p.Grants.Programs {

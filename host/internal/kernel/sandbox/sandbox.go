@@ -38,6 +38,8 @@ type Policy struct {
 	Mode Mode
 	// Executable is the program that is started.
 	Executable string
+	// Libraries are the files and folders that it needs beside the system's.
+	Libraries []string
 	// PrivateDir is its own to write in.
 	PrivateDir string
 	// Grants has absolute paths, with any input among Read.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/host/internal/registry/source"
 	"github.com/tenon/tenon/internal/atomicfile"
@@ -26,17 +27,20 @@ type PackageOptions struct {
 	// Out receives release.json and the archives.
 	Out string
 	// Platforms are built from source. With neither these nor Binaries, the usual six are.
+	// Python source always gives the one platform release.Python, which covers any named here.
 	Platforms []release.Platform
 	// Binaries are ready executables, which are never run.
 	Binaries map[release.Platform]string
 	// Describe asks an executable that was built for this platform which plugins it holds.
 	Describe func(ctx context.Context, executable string) ([]sdk.Manifest, error)
+	// DescribeWith is Describe for an executable that needs an interpreter.
+	DescribeWith func(ctx context.Context, executable string, interpreter *release.Interpreter) ([]sdk.Manifest, error)
 	// Progress, if set, is told how many platforms are done.
 	Progress func(done, total int64)
 }
 
-// Package writes a release to a folder, ready for Publish. The same source and
-// the same version of Go give the same bytes.
+// Package writes a release to a folder, ready for Publish. The same source, tools
+// and dependencies give the same bytes.
 func Package(ctx context.Context, opts PackageOptions) (*release.Release, error) {
 	manifest, err := ReadManifest(opts.Dir)
 	if err != nil {
@@ -115,6 +119,9 @@ func (o PackageOptions) plan() ([]release.Platform, error) {
 			return nil, fmt.Errorf("cannot use %s as the executable for %s: %w", binary, platform, text.Cause(err))
 		}
 	}
+	if python.IsProject(o.Dir) && len(o.Binaries) == 0 {
+		return []release.Platform{release.Python}, nil
+	}
 	// This platform goes first, since its check may spare the other builds.
 	if i := slices.Index(platforms, release.Here); i > 0 {
 		platforms[0], platforms[i] = platforms[i], platforms[0]
@@ -126,6 +133,17 @@ func (o PackageOptions) plan() ([]release.Platform, error) {
 func (o PackageOptions) executable(ctx context.Context, manifest sdk.Manifest, platform release.Platform, work string) (string, error) {
 	if binary, ready := o.Binaries[platform]; ready {
 		return binary, ctx.Err()
+	}
+	if platform == release.Python {
+		bundle, interpreter, err := BuildPython(ctx, o.Dir, work)
+		if err != nil {
+			return "", err
+		}
+		described, err := o.DescribeWith(ctx, bundle, interpreter)
+		if err != nil {
+			return "", fmt.Errorf("the script of %s cannot describe itself; it must call serve: %w", o.Dir, err)
+		}
+		return bundle, CheckDescribed(manifest, described)
 	}
 	built := filepath.Join(work, strings.ReplaceAll(string(platform), "/", "_")+"_"+platform.Executable())
 	if err := BuildGo(ctx, o.Dir, platform, built, "give ready executables with --binary OS/ARCH=FILE"); err != nil || platform != release.Here {

@@ -28,6 +28,18 @@ type Platform string
 // Here is the platform that this program runs on.
 const Here = Platform(runtime.GOOS + "/" + runtime.GOARCH)
 
+// Python is the platform of a Python plugin's one archive, which serves every machine.
+const Python Platform = "python/any"
+
+// An Interpreter runs a plugin whose executable is not a program for this machine.
+type Interpreter struct {
+	Path string
+	// Args come before the plugin's own.
+	Args []string
+	// Needs lists the files and folders that it reads and runs.
+	Needs []string
+}
+
 // Check checks the spelling, which ends up in file names.
 func (p Platform) Check() error {
 	word := func(s string) bool { return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789") == "" }
@@ -39,6 +51,9 @@ func (p Platform) Check() error {
 
 // Executable returns the name of the program inside the platform's archive.
 func (p Platform) Executable() string {
+	if p == Python {
+		return "plugin.zip"
+	}
 	if strings.HasPrefix(string(p), "windows/") {
 		return "plugin.exe"
 	}
@@ -104,6 +119,16 @@ func Parse(document []byte) (*Release, error) {
 func (r *Release) Digest() string {
 	sum := sha256.Sum256(r.Document)
 	return hex.EncodeToString(sum[:])
+}
+
+// Local returns the platform whose archive serves this machine, if any does.
+func (r *Release) Local() (_ Platform, ok bool) {
+	for _, platform := range []Platform{Here, Python} {
+		if _, ok := r.Platforms[platform]; ok {
+			return platform, true
+		}
+	}
+	return Here, false
 }
 
 // SortedPlatforms lists the platforms in order.

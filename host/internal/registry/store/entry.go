@@ -10,6 +10,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/text"
@@ -20,6 +21,7 @@ type Entry struct {
 	Release    *release.Release
 	Executable string // an absolute path
 
+	dir  string
 	lock *flock.Flock
 }
 
@@ -73,7 +75,8 @@ func (s *Store) read(key Key) (*Entry, error) {
 	if err != nil || keyOf(r) != key {
 		return nil, fmt.Errorf("%s does not match its SHA-256 hash", path)
 	}
-	executable := filepath.Join(dir, filesDir, release.Here.Executable())
+	platform, _ := r.Local()
+	executable := filepath.Join(dir, filesDir, platform.Executable())
 	switch info, err := os.Stat(executable); {
 	case err != nil:
 		return nil, fmt.Errorf("its executable %s is missing: %w", executable, text.Cause(err))
@@ -81,19 +84,36 @@ func (s *Store) read(key Key) (*Entry, error) {
 	case !info.Mode().IsRegular() || runtime.GOOS != "windows" && info.Mode()&0o111 == 0:
 		return nil, fmt.Errorf("%s is not an executable file", executable)
 	}
-	return &Entry{Release: r, Executable: executable}, nil
+	return &Entry{Release: r, Executable: executable, dir: dir}, nil
 }
 
-// Verify hashes the executable. The error wraps ErrDamaged.
+// Interpreter returns what runs the executable, or nil if it is a program.
+// The error wraps ErrDamaged.
+func (e *Entry) Interpreter() (*release.Interpreter, error) { return e.interpreter(false) }
+
+func (e *Entry) interpreter(thorough bool) (*release.Interpreter, error) {
+	if platform, _ := e.Release.Local(); platform != release.Python {
+		return nil, nil
+	}
+	interpreter, err := python.Open(filepath.Join(e.dir, pythonDir), thorough)
+	if err != nil {
+		return nil, damaged(keyOf(e.Release), err)
+	}
+	return interpreter, nil
+}
+
+// Verify hashes the executable and any environment. The error wraps ErrDamaged.
 func (e *Entry) Verify() error {
+	platform, _ := e.Release.Local()
 	hash, err := release.HashFile(e.Executable)
-	if want := e.Release.Platforms[release.Here].Executable; err == nil && hash != want {
+	if want := e.Release.Platforms[platform].Executable; err == nil && hash != want {
 		err = fmt.Errorf("%s has SHA-256 hash %s, and the release says %s", e.Executable, hash, want)
 	}
 	if err != nil {
 		return damaged(keyOf(e.Release), err)
 	}
-	return nil
+	_, err = e.interpreter(true)
+	return err
 }
 
 // Close gives the entry up. It may be called more than once.

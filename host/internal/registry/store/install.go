@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/fault"
@@ -16,7 +17,7 @@ import (
 
 // Install makes sure that the store holds a sound entry for r, which costs one
 // hash of its executable. Only if it is absent or damaged is fetch called, for
-// the archive of release.Here.
+// the archive of r.Local.
 func (s *Store) Install(ctx context.Context, r *release.Release, fetch func(context.Context) (io.ReadCloser, error)) error {
 	key := keyOf(r)
 	if s.sound(key) {
@@ -62,7 +63,7 @@ func (s *Store) install(ctx context.Context, key Key, r *release.Release, fetch 
 	if err := key.check(); err != nil {
 		return err
 	}
-	if _, ok := r.Platforms[release.Here]; !ok {
+	if _, ok := r.Local(); !ok {
 		return fmt.Errorf("it has no archive for %s, only for %v; choose a version that has one", release.Here, r.SortedPlatforms())
 	}
 	if err := s.makeAreas(); err != nil {
@@ -83,7 +84,7 @@ func (s *Store) install(ctx context.Context, key Key, r *release.Release, fetch 
 	}
 	defer os.RemoveAll(stage)
 	fresh := filepath.Join(stage, "new")
-	if err := build(ctx, fresh, r, fetch); err != nil {
+	if err := s.build(ctx, fresh, r, fetch); err != nil {
 		return err
 	}
 	return publish(fresh, s.path(entriesDir, key), filepath.Join(stage, "old"))
@@ -99,7 +100,7 @@ func (s *Store) makeAreas() error {
 }
 
 // build writes a whole entry to dir, and through to the disk.
-func build(ctx context.Context, dir string, r *release.Release, fetch func(context.Context) (io.ReadCloser, error)) error {
+func (s *Store) build(ctx context.Context, dir string, r *release.Release, fetch func(context.Context) (io.ReadCloser, error)) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
@@ -109,8 +110,15 @@ func build(ctx context.Context, dir string, r *release.Release, fetch func(conte
 	}
 	defer archive.Close()
 	files := filepath.Join(dir, filesDir)
-	if err := release.Unpack(ctx, archive, release.Here, r.Platforms[release.Here], files); err != nil {
+	platform, _ := r.Local()
+	if err := release.Unpack(ctx, archive, platform, r.Platforms[platform], files); err != nil {
 		return err
+	}
+	if platform == release.Python {
+		// Its many files are not synced, so after a power cut it may be found damaged.
+		if err := python.Install(ctx, filepath.Join(files, platform.Executable()), filepath.Join(dir, pythonDir), s.offline); err != nil {
+			return err
+		}
 	}
 	if err := atomicfile.Write(filepath.Join(dir, documentFile), r.Document, 0o444); err != nil {
 		return err

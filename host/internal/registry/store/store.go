@@ -4,6 +4,7 @@
 //
 //	entries/NAME/release.json   the release, whose hash is DIGEST
 //	entries/NAME/files/         its archive, unpacked
+//	entries/NAME/python/        a Python plugin's environment
 //	staging/NAME/               an entry on its way in or out
 //	locks/NAME.write            held by whoever installs or removes the entry
 //	locks/NAME.use              shared by those who run it
@@ -42,10 +43,14 @@ const (
 
 	documentFile = "release.json"
 	filesDir     = "files"
+	pythonDir    = "python"
 )
 
 // A Store is a folder of installed plugins. Its errors are fault.External.
-type Store struct{ root string }
+type Store struct {
+	root    string
+	offline bool
+}
 
 // Open returns the store in dir, which need not exist yet. It does no I/O.
 func Open(dir string) *Store {
@@ -53,7 +58,10 @@ func Open(dir string) *Store {
 	return &Store{root: filepath.Join(dir, layout, strings.ReplaceAll(string(release.Here), "/", "_"))}
 }
 
-// A Key names one release of a plugin, for the platform release.Here.
+// Offline returns the store, which if offline makes no request for a plugin's dependencies.
+func (s *Store) Offline(offline bool) *Store { return &Store{root: s.root, offline: offline} }
+
+// A Key names one release of a plugin, for this platform.
 type Key struct {
 	Name    string // KIND/ID
 	Version string

@@ -1,0 +1,75 @@
+// Package python builds a Python plugin into one file for every platform, its
+// bundle, and installs that with its dependencies. Both take uv; running what
+// was installed takes only the interpreter.
+package python
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/internal/versions"
+	"github.com/tenon/tenon/sdk"
+)
+
+// UV is what every Python plugin requires until it is installed. It is not in
+// their manifests, whose requirements are checked at launch.
+var UV = sdk.ExternalRequirement{
+	Binary: "uv", Range: ">=0.8",
+	InstallHint: `install it with "pipx install uv" or your system's package manager`,
+}
+
+// A uv runs that program, with the user's own choice of index and cache.
+type uv struct{ offline bool }
+
+func findUV(ctx context.Context, offline bool) (uv, error) {
+	needs := func(fact string) error {
+		return fault.Externalf("a Python plugin needs %s %s to be built or installed, %s; %s", UV.Binary, UV.Range, fact, UV.InstallHint)
+	}
+	if _, err := exec.LookPath(UV.Binary); err != nil {
+		return uv{}, needs("which is not on PATH")
+	}
+	output, err := run(ctx, "", UV.Binary, "--version")
+	if err != nil {
+		return uv{}, needs(fmt.Sprintf("but its version is unknown: %v", err))
+	}
+	wanted, err := versions.ParseRange(UV.Range)
+	if words := strings.Fields(output); err != nil || len(words) < 2 || !wanted.Contains(words[1]) {
+		return uv{}, needs("but PATH has " + text.Clip(output, 80))
+	}
+	return uv{offline}, nil
+}
+
+func (u uv) run(ctx context.Context, dir string, args ...string) (string, error) {
+	general := []string{"--no-python-downloads", "--no-progress", "--color=never"}
+	if u.offline {
+		general = append(general, "--offline")
+	}
+	return run(ctx, dir, UV.Binary, append(general, args...)...)
+}
+
+// run returns a program's output. Without a folder it runs at the root, since
+// uv and pyenv obey files in and above the working directory.
+func run(ctx context.Context, dir, program string, args ...string) (string, error) {
+	if dir == "" {
+		dir = filepath.VolumeName(os.TempDir()) + string(filepath.Separator)
+	}
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
+	switch err := cmd.Run(); {
+	case ctx.Err() != nil:
+		return "", ctx.Err()
+	case err != nil:
+		said := strings.TrimSpace(stderr.String())
+		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(program), err, strings.ToValidUTF8(said[max(len(said)-4000, 0):], ""))
+	}
+	return strings.TrimSpace(stdout.String()), nil
+}
