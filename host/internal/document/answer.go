@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/host/internal/document/state"
 	"github.com/tenon/tenon/host/internal/document/syntax"
@@ -24,13 +23,24 @@ type answer struct {
 	state *state.Answer
 	// output is the file that holds the reply, if the body does not.
 	output string
-	// raw is what is written there, and reply the same without escapes.
-	raw, reply string
-	lost       bool // the output file is gone
+	// reply is what is written there, without escapes.
+	reply  string
+	hashes []string
+	lost   bool // the output file is gone
+	copied bool // the state is another anchor's
+	stale  bool
+}
+
+// setReply takes the text as it is written, and as it reads.
+func (a *answer) setReply(raw, reply string) {
+	if a.reply, a.hashes = reply, []string{state.Hash(reply)}; raw != reply {
+		a.hashes = append(a.hashes, state.Hash(raw))
+	}
 }
 
 func (p *pass) openAnswer(n *syntax.Node, s scope) (a *answer, err error) {
-	a = &answer{Node: n, scope: s, raw: n.Body, reply: syntax.Unescape(n.Body)}
+	a = &answer{Node: n, scope: s}
+	a.setReply(n.Body, syntax.Unescape(n.Body))
 	var cached bool
 	if a.state, cached = p.states[n.UUID]; !cached {
 		if a.state, err = p.store.Brief(n.UUID); p.tolerate(err) != nil {
@@ -38,12 +48,14 @@ func (p *pass) openAnswer(n *syntax.Node, s scope) (a *answer, err error) {
 		}
 		p.states[n.UUID] = a.state
 	}
+	a.copied = p.isCopy(a)
 	if a.output, err = p.outputOf(n, s); err != nil || a.output == "" {
 		return a, err
 	}
-	f, err := readFile(a.output)
-	if a.raw, a.reply, a.lost = "", "", errors.Is(err, fs.ErrNotExist); err == nil {
-		a.raw, a.reply = f.text, readOutput(f)
+	f, err := p.read(a.output)
+	a.setReply("", "")
+	if a.lost = errors.Is(err, fs.ErrNotExist); err == nil {
+		a.setReply(f.text, readOutput(f))
 	} else if !a.lost && n.Status == completed {
 		return nil, err
 	}
@@ -56,77 +68,44 @@ func (p *pass) whole(a *answer) (*state.Answer, error) {
 	return cmp.Or(whole, &state.Answer{}), p.tolerate(err)
 }
 
-// holds reports whether the reply in the document has one of the hashes. vespe
-// wrote replies without escapes, so the raw text counts too.
-func (a *answer) holds(hashes ...string) bool {
-	return slices.Contains(hashes, state.Hash(a.reply)) || a.raw != a.reply && slices.Contains(hashes, state.Hash(a.raw))
-}
-
-// status says where an answer stands, from its anchor and its state together.
-func (a *answer) status() string {
-	settled := a.Status == completed || a.Status == edited || a.Status == "" && a.Body != ""
-	switch {
-	case a.state != nil && a.state.Status == state.NeedInjection:
-		return state.NeedInjection
-	case a.Status == repeat:
-		return starting
-	case a.state == nil && a.Status == edited, a.state != nil && a.state.Status == state.Edited:
-		return edited
-	case a.state == nil && settled:
-		return completed
-	case a.state == nil:
-		return starting
-	case a.state.Status != state.Completed && settled && a.reply != "" && a.state.Status != "Repeat":
-		return cmp.Or(a.Status, completed) // the state is older than the document
-	case a.state.Status != state.Completed:
-		return starting
-	case !settled && !a.holds(a.state.ReplyHash) && a.state.Version == 0:
-		return state.NeedInjection // vespe saves the state before the document
-	case !settled && !a.holds(a.state.ReplyHash):
-		return starting
-	case a.lost || a.holds(a.state.ReplyHash) || a.holds(a.state.Earlier...):
-		return completed
-	case a.state.ReplyHash == "": // an early vespe kept no hashes
-		if a.state.Reply == "" || a.holds(state.Hash(withFinalNewline(a.state.Reply))) {
-			return cmp.Or(a.Status, completed)
-		}
-	}
-	return edited
-}
-
-func (p *pass) answer(n *syntax.Node, s scope, copied bool) error {
+func (p *pass) answer(n *syntax.Node, s scope) error {
 	a, err := p.openAnswer(n, s)
 	if err != nil {
 		return err
 	}
 	status := a.status()
-	reason := map[string]string{starting: "this answer is not finished", state.NeedInjection: "this answer's reply is not yet in the document"}[status]
-	if status == completed && n.Params["dynamic"].On() && !s.included && p.asks[n.UUID] == 0 {
-		if stale, err := p.stale(a); err != nil {
-			return err
-		} else if stale {
-			reason = "this dynamic answer is stale"
-		}
+	if tag := repeatIn(n); tag != nil && status != injection {
+		return p.repeat(n, tag, s, a.copied)
 	}
-	if reason == "" && !copied {
-		err = p.tidy(a, status)
-	} else if reason != "" {
-		var ok bool
-		switch ok, err = p.claim(n, s, reason); {
-		case ok && copied:
-			return p.separate(a, status)
-		case ok && status == state.NeedInjection:
-			return p.inject(a)
-		case ok:
-			return p.askAgain(a)
-		case status != completed:
+	if status == completed && n.Params["dynamic"].On() && !s.included && !p.fresh[n.UUID] {
+		if a.stale, err = p.isStale(a); err != nil {
 			return err
 		}
 	}
-	if err != nil {
-		return err
+	switch {
+	case status == starting || status == injection || a.stale && p.writable:
+		return p.finish(a, status)
+	case a.stale:
+		p.notePending(n, s, "this dynamic answer is stale", true)
+	case !a.copied:
+		if err := p.tidy(a, status); err != nil {
+			return err
+		}
 	}
 	return p.collectAnswer(a, status)
+}
+
+// finish takes the next step towards a current reply in the document.
+func (p *pass) finish(a *answer, status string) error {
+	switch ok, err := p.claim(a.Node, a.scope, "this answer is not finished"); {
+	case !ok:
+		return err
+	case a.copied:
+		return p.separate(a, status)
+	case status == injection:
+		return p.inject(a)
+	}
+	return p.askAgain(a)
 }
 
 // separate gives a copy of an anchor a UUID of its own, before anything is done to it.
@@ -142,7 +121,8 @@ func (p *pass) separate(a *answer, status string) error {
 func (p *pass) tidy(a *answer, status string) error {
 	want := map[string]string{completed: state.Completed, edited: state.Edited}[status]
 	stateAgrees := a.state != nil && a.state.Status == want
-	if stateAgrees && a.Status == status {
+	anchorAgrees := cmp.Or(a.Status, completed) == status // an early vespe wrote no status
+	if stateAgrees && anchorAgrees {
 		return nil
 	}
 	if ok, err := p.mayTidy(a.scope); !ok {
@@ -156,12 +136,12 @@ func (p *pass) tidy(a *answer, status string) error {
 		if a.state == nil || status == completed {
 			p.rebuild(a, whole)
 		}
-		whole.Status = want
+		whole.Status, whole.Document = want, a.scope.name
 		if err := p.save(a.Node, whole); err != nil {
 			return err
 		}
 	}
-	if a.Status != status {
+	if !anchorAgrees {
 		return p.edit(a.scope, withStatus(a.Node, status))
 	}
 	return nil
@@ -173,35 +153,9 @@ func (p *pass) rebuild(a *answer, whole *state.Answer) {
 	if !a.Params["dynamic"].On() {
 		return // its sources are not executed for this alone
 	}
-	if q, err := p.question(a.Params); err == nil { // stale has reported any fault
+	if q, err := p.question(a.Params); err == nil { // isStale has reported any fault
 		whole.ContextHash, whole.Fingerprint, whole.Model = q.contextHash, q.fingerprint, q.modelID
 	}
-}
-
-func (p *pass) stale(a *answer) (bool, error) {
-	q, err := p.question(a.Params)
-	switch {
-	case err != nil || a.state == nil || a.state.ContextHash == "":
-		return false, err
-	case a.state.Fingerprint != "":
-		return q.fingerprint != a.state.Fingerprint || q.modelID != "" && a.state.Model != "" && q.modelID != a.state.Model, nil
-	case q.contextHash == a.state.ContextHash:
-		return false, nil
-	case !p.unlikeVespe:
-		return true, nil
-	}
-	// vespe hashed words of its own, so look for the user's in what it asked.
-	whole, err := p.whole(a)
-	rest := string(state.Normal(whole.Query))
-	for _, item := range q.input {
-		if words := strings.TrimSpace(string(state.Normal(item.Text))); item.Role != forward {
-			var found bool
-			if _, rest, found = strings.Cut(rest, words); !found {
-				return true, err
-			}
-		}
-	}
-	return false, err
 }
 
 func (p *pass) collectAnswer(a *answer, status string) error {

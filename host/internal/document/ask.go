@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/chat"
@@ -12,10 +11,6 @@ import (
 	"github.com/tenon/tenon/host/internal/document/syntax"
 	"github.com/tenon/tenon/sdk/llm"
 )
-
-// keptHashes is how many earlier replies an answer still knows for a model's,
-// as in a copy of the document or an older version of it.
-const keptHashes = 8
 
 // newAnswer turns a tag into an anchor, once it is known that it can be answered.
 func (p *pass) newAnswer(n *syntax.Node, s scope) error {
@@ -105,81 +100,13 @@ func (p *pass) call(q *question, a *answer, req llm.Request) (*state.Answer, err
 	if note := map[llm.StopReason]string{llm.MaxTokens: "the reply was cut off; raise the model's max_tokens", llm.Refusal: "the model declined to answer"}[got.StopReason]; note != "" {
 		caution(note)
 	}
-	reply := q.settle(asText(got.Text))
+	reply := q.settle(strings.TrimLeft(asText(got.Text), "\uFEFF"))
 	if sources := sourceList(got.Citations); a.output != "" {
 		reply.Sources = strings.TrimPrefix(sources, "\n")
 	} else if sources != "" {
 		reply.Reply, reply.Authored = withFinalNewline(reply.Reply)+sources, false
 	}
 	return reply, nil
-}
-
-// journal saves a reply before anything else is done with it.
-func (p *pass) journal(a *answer, q *question, get func() (*state.Answer, error)) error {
-	old, err := p.whole(a)
-	if err != nil {
-		return err
-	}
-	p.asks[a.UUID]++
-	s, err := get()
-	if err != nil {
-		return err
-	}
-	if a.output == "" {
-		s.Reply = withFinalNewline(s.Reply)
-	}
-	s.Status, s.ReplyHash, s.Query = state.NeedInjection, state.Hash(s.Reply), q.prompt().flattened()
-	s.ContextHash, s.Fingerprint, s.Model = q.contextHash, q.fingerprint, q.modelID
-	if s.Earlier = old.Earlier; old.ReplyHash != "" && !slices.Contains(old.Earlier, old.ReplyHash) {
-		s.Earlier = append(old.Earlier[max(len(old.Earlier)-keptHashes+1, 0):], old.ReplyHash)
-	}
-	// What may go is a model's text, or a body that the user has asked to repeat.
-	streamed := old.Version == 0 && (old.Status == state.Processing || old.Status == state.Interrupted && strings.HasPrefix(old.RawReply, strings.TrimSpace(a.reply)))
-	if a.holds(s.Earlier...) || a.output == "" && (a.Status == repeat || old.Status == "Repeat" || streamed) {
-		s.Replaces = state.Hash(a.reply)
-	}
-	p.orphans[q.fingerprint] = a.UUID
-	return cmp.Or(p.save(a.Node, s), errChanged)
-}
-
-// inject writes a journalled reply into the document as that now is.
-func (p *pass) inject(a *answer) error {
-	s, err := p.whole(a)
-	if err != nil {
-		return err
-	}
-	if s.Version == 0 { // vespe's, over what it had streamed
-		if s.Reply = withFinalNewline(asText(s.Reply)); strings.HasPrefix(s.RawReply, strings.TrimSpace(a.reply)) {
-			s.Replaces = state.Hash(a.reply)
-		}
-		s.ReplyHash = state.Hash(s.Reply)
-	}
-	body, arrived := syntax.Escape(s.Reply), a.holds(s.ReplyHash) && !a.lost
-	if s.Authored {
-		body = s.Reply
-	}
-	switch {
-	case a.output != "":
-		if body = a.Body; s.Sources != "" && (a.Body == "" || strings.HasPrefix(a.Body, sourcesHeading)) {
-			body = syntax.Escape(s.Sources)
-		}
-		if !arrived {
-			err = p.writeOutput(a.Node, a.output, s.Reply, s.Replaces)
-		}
-	case arrived || a.Status == completed && s.Replaces == "" && a.Body != "":
-		body = a.Body // a run was stopped after writing it, and the user may have gone on
-	case strings.TrimSpace(a.Body) != "" && !a.holds(s.Replaces):
-		body += a.Body // the user wrote here meanwhile
-	}
-	if err == nil && (body != a.Body || a.Status != completed) {
-		err = p.commit(a.scope, withStatus(a.Node, completed), edit{a.To, a.End.From, body})
-	}
-	if err != nil {
-		return err
-	}
-	delete(p.orphans, s.Fingerprint)
-	s.Status, s.Replaces = state.Completed, ""
-	return cmp.Or(p.save(a.Node, s), errChanged)
 }
 
 const sourcesHeading = "Sources:\n"

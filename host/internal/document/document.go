@@ -7,18 +7,10 @@ package document
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tenon/tenon/host/internal/chat"
-	"github.com/tenon/tenon/host/internal/document/state"
-	"github.com/tenon/tenon/host/internal/document/syntax"
 	"github.com/tenon/tenon/host/internal/document/workspace"
-	"github.com/tenon/tenon/internal/atomicfile"
-	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/sdk/llm"
 )
 
@@ -27,8 +19,9 @@ const (
 	maxNesting = 32      // of includes and sources, and of inlines
 	maxReads   = 100_000 // of files, in one pass
 	maxContent = 256 << 20
+	itemCost   = 64 // towards maxContent, beside its text
 	maxPasses  = 100_000
-	// maxAsks bounds the calls for one answer, which a choice of @repeat can renew.
+	// maxAsks bounds the work for one anchor, which a @repeat in its body can renew.
 	maxAsks = 10
 )
 
@@ -47,6 +40,8 @@ type Job struct {
 	Args    []string
 	Defines map[string]string
 	Stdin   string
+	// ReadStdin, if set, supplies Stdin, and is called only if the document uses it.
+	ReadStdin func() (string, error)
 
 	Models Models
 	// Providers maps a provider as written, such as a shell string, to a model.
@@ -58,6 +53,15 @@ type Job struct {
 	// OnText, if set, gets replies as they arrive.
 	OnText func(string)
 	Warn   func(string)
+	// Observer may be nil.
+	Observer Observer
+}
+
+// An Observer is told of the files that a job uses, other than the state.
+type Observer interface {
+	// Read comes before the file is opened.
+	Read(path string)
+	Wrote(path string, contents []byte)
 }
 
 // A Result is what a document holds, and what was done to it.
@@ -92,103 +96,3 @@ func (j Job) Run(ctx context.Context) (*Result, error) { return j.start(ctx, tru
 
 // Collect reads a document. It writes nothing and calls nothing.
 func (j Job) Collect(ctx context.Context) (*Result, error) { return j.start(ctx, false) }
-
-// A run is one command's work, on a document and the sources that it executes.
-type run struct {
-	Job
-	ctx      context.Context
-	writable bool
-	store    state.Store
-	result   *Result
-
-	warned, wrote map[string]bool
-	// outputs holds the real paths that answers write to.
-	outputs map[string]bool
-	// states caches answers' state; it is emptied whenever a lock is taken.
-	states map[string]*state.Answer
-	asks   map[string]int
-	// orphans holds, by fingerprint, the replies that are not yet in a document.
-	orphans map[string]string
-}
-
-func (j Job) start(ctx context.Context, writable bool) (*Result, error) {
-	r := &run{
-		Job: j, ctx: ctx, writable: writable, store: state.Store{Dir: j.Workspace.Meta()},
-		result: &Result{Items: []Item{}, Pending: []Pending{}, Written: []string{}},
-		warned: map[string]bool{}, wrote: map[string]bool{}, outputs: map[string]bool{},
-		states: map[string]*state.Answer{}, asks: map[string]int{}, orphans: map[string]string{},
-	}
-	data := map[string]any{"$args": safe(strings.Join(j.Args, " ")), "$stdin": safe(j.Stdin)}
-	for i, arg := range j.Args {
-		data["$"+strconv.Itoa(i+1)] = safe(arg)
-	}
-	for name, value := range j.Defines {
-		data["$"+name] = safe(value)
-	}
-	items, err := r.execute(j.Path, data, nil)
-	for _, item := range items {
-		if item.Role == forward {
-			item.Role = System
-		}
-		r.result.Items = append(r.result.Items, item)
-	}
-	r.result.Text = Join(items)
-	return r.result, err
-}
-
-// errUnlocked ends a pass that found work before it had the right to do any.
-var errUnlocked = errors.New("the document is not locked")
-
-// execute makes passes over a document until one finds nothing to do. The lock
-// is taken only for work, so that a finished project is not touched at all.
-func (r *run) execute(path string, data map[string]any, chain []string) ([]Item, error) {
-	chain, locked := append(slices.Clip(chain), paths.Real(path)), false
-	for range maxPasses {
-		if err := r.ctx.Err(); err != nil {
-			return nil, err
-		}
-		p := &pass{run: r, content: newContent(), locked: locked, sources: chain}
-		switch err := p.collect(path, data, false); {
-		case errors.Is(err, errUnlocked):
-			unlock, err := r.store.Lock(r.ctx, path, func() { r.warn("waiting for another run of " + path) })
-			if err != nil {
-				return nil, err
-			}
-			defer func() { _ = unlock() }() // it ends with the process in any case
-			locked = true
-			clear(r.states)
-			atomicfile.Sweep(path)
-		case !errors.Is(err, errChanged):
-			return p.items, err
-		}
-	}
-	return nil, fmt.Errorf("%s still had work after %d edits; run it again to go on", path, maxPasses)
-}
-
-func (r *run) warn(message string) {
-	if !r.warned[message] {
-		r.warned[message] = true
-		r.Warn(message)
-	}
-}
-
-func (r *run) noteWritten(path string) {
-	if !r.wrote[path] {
-		r.wrote[path], r.result.Written = true, append(r.result.Written, path)
-	}
-}
-
-func (r *run) save(n *syntax.Node, value any) error {
-	delete(r.states, n.UUID)
-	r.noteWritten(r.store.Path(n.Name, n.UUID))
-	return r.store.Save(n.Name, n.UUID, value)
-}
-
-// tolerate takes a damaged state for a missing one, which is rebuilt.
-func (r *run) tolerate(err error) error {
-	if errors.Is(err, state.ErrDamaged) {
-		r.warn(err.Error() + ", so the document alone counts")
-		return nil
-	}
-	return err
-}

@@ -54,7 +54,7 @@ func withStatus(n *syntax.Node, status string) edit {
 
 // apply saves the file with edits, which are in order. Every other line keeps
 // its bytes. It returns errChanged if someone has saved the file meanwhile.
-func (f *file) apply(edits ...edit) error {
+func (f *file) apply(edits ...edit) (saved []byte, err error) {
 	encode, body := f.encoding()
 	newline := encode("\n")
 	if f.format.CRLF && !containsUnit(body, newline) {
@@ -71,9 +71,9 @@ func (f *file) apply(edits ...edit) error {
 		}
 	}
 	if len(out) > MaxFile {
-		return fmt.Errorf("%s would pass the limit of %s; start a new document", f.path, text.Size(MaxFile))
+		return nil, fmt.Errorf("%s would pass the limit of %s; start a new document", f.path, text.Size(MaxFile))
 	}
-	return atomicfile.WriteIf(f.path, out, func() error {
+	return out, atomicfile.WriteIf(f.path, out, func() error {
 		if now, err := text.ReadFile(f.path, MaxFile); err != nil || !bytes.Equal(now, f.data) {
 			return errChanged
 		}

@@ -16,12 +16,6 @@ import (
 	"github.com/tenon/tenon/internal/text"
 )
 
-// Loops inside loops multiply, and the library would nest until the stack ends.
-const (
-	maxBlockRuns = 1_000_000
-	maxOpenings  = 10_000
-)
-
 // It would write a document's text to the terminal, unescaped.
 var removeLog = sync.OnceFunc(func() { raymond.RemoveHelper("log") })
 
@@ -33,8 +27,8 @@ func (t *template) execute(data map[string]any) (output string, err error) {
 	}()
 	removeLog()
 	source := t.source.String()
-	if strings.Count(source, "{{#")-strings.Count(source, "{{/") > maxOpenings || strings.Contains(source, strings.Repeat("(", maxOpenings)) {
-		return "", errors.New("it nests too deeply")
+	if err := checkBounds(source, data); err != nil {
+		return "", err
 	}
 	parsed, err := raymond.Parse(source)
 	if err != nil {
@@ -44,12 +38,15 @@ func (t *template) execute(data map[string]any) (output string, err error) {
 	runs, size := 0, 0
 	parsed.RegisterHelper("each", func(over any, options *raymond.Options) string {
 		return each(over, options, func(block string) {
-			if runs, size = runs+1, size+len(block); runs > maxBlockRuns || size > 4*MaxFile {
-				panic(errors.New("its loops pass the limit of a million turns, or of " + text.Size(4*MaxFile)))
+			if runs, size = runs+1, size+len(block); runs > maxTurns || size > maxContent {
+				panic(errors.New("its loops pass the limit of a million turns, or of " + text.Size(maxContent)))
 			}
 		})
 	})
-	return parsed.Exec(data)
+	// The library's own would escape what it finds as HTML.
+	parsed.RegisterHelper("lookup", func(in any, key string, options *raymond.Options) any { return options.Eval(in, key) })
+	output, err = parsed.Exec(data)
+	return strings.ReplaceAll(output, braces, "{{"), err
 }
 
 // each is the library's helper with objects in the order of their keys, and a

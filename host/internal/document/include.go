@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/host/internal/document/syntax"
 	"github.com/tenon/tenon/internal/paths"
+	"github.com/tenon/tenon/internal/text"
 )
 
 // dataOf returns a template's data, or nil if none is given.
@@ -50,12 +51,18 @@ func (p *pass) include(n *syntax.Node, s scope, params syntax.Object) error {
 // source executes the files that a parameter names, each with fresh defaults.
 func (p *pass) source(key string, v syntax.Value) (items []Item, err error) {
 	if v.Type == syntax.List {
+		size := 0
 		for _, entry := range v.List {
 			more, err := p.source(key, entry)
 			if err != nil {
 				return nil, err
 			}
-			items = append(items, more...)
+			for _, item := range more {
+				size += len(item.Text) + itemCost
+			}
+			if items = append(items, more...); size > maxContent {
+				return nil, fmt.Errorf("%s passes the limit of %s", key, text.Size(maxContent))
+			}
 		}
 		return items, nil
 	}
@@ -85,11 +92,12 @@ func (p *pass) source(key string, v syntax.Value) (items []Item, err error) {
 	case len(p.sources) > maxNesting:
 		return nil, fmt.Errorf("sources nest more than %d deep", maxNesting)
 	}
-	if items, err = p.execute(path, data, p.sources); err != nil {
-		return nil, err
+	id := path + "\n" + meaning(v.Object["data"])
+	items, cached := p.executed[id]
+	if !cached {
+		if items, err = p.execute(path, data, p.sources); err == nil {
+			p.executed[id] = items
+		}
 	}
-	for _, item := range items {
-		p.size += len(item.Text)
-	}
-	return items, nil
+	return items, err
 }

@@ -2,7 +2,6 @@ package document
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -20,6 +19,9 @@ func (p *pass) newInline(n *syntax.Node, s scope) error {
 }
 
 func (p *pass) inline(n *syntax.Node, s scope) error {
+	if tag := repeatIn(n); tag != nil {
+		return p.repeat(n, tag, s, s.seen[n.UUID])
+	}
 	mark, err := p.store.Mark(n.Name, n.UUID)
 	if err = p.tolerate(err); err != nil {
 		return err
@@ -28,6 +30,9 @@ func (p *pass) inline(n *syntax.Node, s scope) error {
 	if n.Status == repeat || n.Body == "" && (unfinished || n.Status != completed) {
 		if ok, err := p.claim(n, s, "this inline has not been copied"); !ok {
 			return err
+		}
+		if p.asks[n.UUID]++; p.asks[n.UUID] > maxAsks {
+			return fmt.Errorf("this inline has been copied %d times in one run; take the @repeat out of its file", maxAsks)
 		}
 		body, err := p.copyIn(n, s)
 		if err == nil {
@@ -61,7 +66,7 @@ func (p *pass) copyIn(n *syntax.Node, s scope) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	f, err := readFile(path)
+	f, err := p.read(path)
 	if err != nil {
 		return "", err
 	}
@@ -78,11 +83,11 @@ func (p *pass) copyIn(n *syntax.Node, s scope) (string, error) {
 	case err != nil:
 		return "", err
 	case inert && output != "":
-		return "", p.writeOutput(n, output, copied, "")
+		return "", p.writeOutput(output, copied, "")
 	case inert:
 		return protect(copied, s), nil
 	case data == nil && output != "":
-		return "", p.writeFile(n, output, copied, "")
+		return "", p.writeFile(output, copied, "")
 	}
 	// Blank lines stand in for those left out, so that errors have the file's numbers.
 	doc, err := syntax.Parse(path, strings.Repeat("\n", skipped)+copied)
@@ -97,14 +102,12 @@ func (p *pass) copyIn(n *syntax.Node, s scope) (string, error) {
 	writeCopy(&b, nodes, func(t string) string {
 		if data != nil && output == "" {
 			return protect(syntax.Unescape(t), s)
-		} else if data != nil {
-			return syntax.Escape(syntax.Unescape(t))
 		}
 		return t
 	})
 	copied = withFinalNewline(strings.TrimPrefix(b.String(), strings.Repeat("\n", skipped)))
 	if err == nil && output != "" {
-		return "", p.writeFile(n, output, copied, "")
+		return "", p.writeFile(output, copied, "")
 	}
 	if data == nil && s.rendered && !usesVariables(path, doc.Nodes) {
 		copied = syntax.EscapeBraces(copied)
@@ -128,12 +131,11 @@ func protect(t string, s scope) string {
 // usesVariables reports whether a file is meant as a template of the document
 // that it is copied into. The braces in any other, such as code, are escaped.
 func usesVariables(path string, nodes []*syntax.Node) bool {
-	mentions := slices.ContainsFunc(strings.Split(syntax.Source(nodes), "{{")[1:], func(rest string) bool {
-		inside, _, _ := strings.Cut(rest, "}}")
-		return strings.Contains(inside, "$")
-	})
+	if !mentions(syntax.Source(nodes), "$") {
+		return false
+	}
 	_, err := render(path, nodes, map[string]any{}, true)
-	return mentions && err == nil
+	return err == nil
 }
 
 // writeCopy writes nodes with their values filled. A copied anchor gets a UUID of its own.
@@ -161,45 +163,4 @@ func writeCopy(b *strings.Builder, nodes []*syntax.Node, text func(string) strin
 			b.WriteString(n.Source)
 		}
 	}
-}
-
-// slice returns the lines that an inline's parameters select, and how many come before.
-func slice(source string, params syntax.Object) (selected string, skipped int, err error) {
-	lines := slices.Collect(strings.Lines(source))
-	offset := func(key string, otherwise int) int {
-		n, ok := params[key].Number()
-		if params[key].Type == syntax.Absent {
-			return otherwise
-		} else if !ok || n != math.Trunc(n) {
-			err = fmt.Errorf("%s must be a whole number", key)
-		}
-		return int(max(min(n, MaxFile), -MaxFile))
-	}
-	has := func(key string) func(string) bool {
-		return func(line string) bool { return strings.Contains(line, params[key].Text) }
-	}
-	begin, end := offset("begin_line", 1)-1, offset("end_line", len(lines))
-	if params["begin_marker"].Type != syntax.Absent {
-		begin = max(slices.IndexFunc(lines, has("begin_marker")), 0) + offset("begin_line", 0)
-	}
-	if params["end_marker"].Type != syntax.Absent {
-		end = len(lines)
-		for i, line := range lines {
-			if has("end_marker")(line) {
-				end = i
-			}
-		}
-		end += offset("end_line", 0)
-	}
-	if begin, end = max(begin, 0), min(end, len(lines)); begin >= end {
-		return "", 0, err
-	}
-	return withFinalNewline(strings.Join(lines[begin:end], "")), begin, err
-}
-
-func withFinalNewline(s string) string {
-	if s == "" || strings.HasSuffix(s, "\n") {
-		return s
-	}
-	return s + "\n"
 }

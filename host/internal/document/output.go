@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/host/internal/document/state"
 	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/host/internal/document/workspace"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
@@ -45,37 +45,35 @@ func (r *run) isOutput(path string) bool {
 	return r.outputs[paths.Real(path)] || r.store.IsOutput(path)
 }
 
-// A reply in a Markdown file is escaped, since that could be run as a document.
-// In any other, such as code, it is as it came.
-func isMarkdown(path string) bool {
-	return slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(path)))
-}
-
+// readOutput returns a model's text. In a Markdown file it is escaped, since that
+// could be run as a document. In any other, such as code, it is as it came.
 func readOutput(f *file) string {
-	if isMarkdown(f.path) {
+	if workspace.IsMarkdown(f.path) {
 		return syntax.Unescape(syntax.UnescapeBraces(f.text))
 	}
 	return f.text
 }
 
 // writeOutput writes a model's text. known is the hash of what may be replaced without a copy.
-func (p *pass) writeOutput(n *syntax.Node, path, reply, known string) error {
-	if isMarkdown(path) {
+func (p *pass) writeOutput(path, reply, known string) error {
+	if workspace.IsMarkdown(path) {
 		reply = syntax.EscapeBraces(syntax.Escape(reply))
 	}
-	if err := p.store.NoteOutput(path); err != nil {
+	note, err := p.store.NoteOutput(path)
+	if err != nil {
 		return err
 	}
-	return p.writeFile(n, path, reply, known)
+	p.noteWritten(note)
+	return p.writeFile(path, reply, known)
 }
 
-func (p *pass) writeFile(n *syntax.Node, path, contents, known string) error {
+func (p *pass) writeFile(path, contents, known string) error {
 	old, err := text.ReadFile(path, MaxFile)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("output %s: %w", path, text.Cause(err))
 	}
 	if was := readOutput(&file{path: path, text: string(old)}); len(old) > 0 && string(old) != contents && state.Hash(was) != known {
-		kept, err := p.store.Keep(n.UUID, old)
+		kept, err := p.store.Keep(old)
 		if err != nil {
 			return err
 		}
@@ -84,6 +82,9 @@ func (p *pass) writeFile(n *syntax.Node, path, contents, known string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	p.noteWritten(path)
-	return atomicfile.Write(path, []byte(contents), 0o666)
+	if err := atomicfile.Write(path, []byte(contents), 0o666); err != nil {
+		return err
+	}
+	p.noteSaved(path, []byte(contents))
+	return nil
 }

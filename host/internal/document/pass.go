@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/host/internal/document/syntax"
 	"github.com/tenon/tenon/internal/paths"
@@ -20,7 +19,9 @@ type pass struct {
 	locked   bool
 	// sources is the chain of documents being executed, and including that of includes.
 	sources, including []string
-	reads, size        int
+	size               int
+	// elsewhere holds the UUIDs of other documents' answers.
+	elsewhere map[string]map[string]bool
 }
 
 // A scope is a place in one file.
@@ -40,6 +41,8 @@ type sheet struct {
 	// task is the latest, and taskParent the anchor around it.
 	task, taskParent *syntax.Node
 	seen             map[string]bool
+	// name is the file's in the state.
+	name string
 }
 
 func (s scope) innermost() *syntax.Node {
@@ -64,12 +67,14 @@ func (s scope) at(n *syntax.Node, err error) error {
 
 // collect reads a file into the content. It is a template only if there is data.
 func (p *pass) collect(path string, data map[string]any, included bool) error {
-	f, err := readFile(path)
+	f, err := p.read(path)
 	if err != nil {
 		return err
 	}
 	if p.reads++; p.reads > maxReads {
-		return fmt.Errorf("over %d files are included", maxReads)
+		return fmt.Errorf("includes and sources come to over %d files", maxReads)
+	} else if err := p.ctx.Err(); err != nil {
+		return err
 	}
 	// Only the document that the user named is run though a model wrote it.
 	if (included || len(p.sources) > 1) && p.isOutput(path) {
@@ -91,11 +96,11 @@ func (p *pass) collect(path string, data map[string]any, included bool) error {
 	syntax.Walk(nodes, p.noteOutput)
 	p.including = append(p.including, paths.Real(path))
 	defer func() { p.including = p.including[:len(p.including)-1] }()
-	return p.walk(nodes, scope{sheet: &sheet{file: f, included: included, rendered: data != nil, seen: map[string]bool{}}, item: Item{Role: User}})
+	return p.walk(nodes, scope{sheet: &sheet{file: f, included: included, rendered: data != nil, seen: map[string]bool{}, name: p.store.Name(path)}, item: Item{Role: User}})
 }
 
 func (p *pass) add(item Item) error {
-	if p.size += len(item.Text); p.size > maxContent {
+	if p.size += len(item.Text) + itemCost; p.size > maxContent {
 		return fmt.Errorf("the collected text passes the limit of %s", text.Size(maxContent))
 	}
 	p.content.add(item)
@@ -152,21 +157,14 @@ func (p *pass) tag(n *syntax.Node, s scope) error {
 }
 
 func (p *pass) anchor(n *syntax.Node, s scope) error {
-	copied := s.seen[n.UUID]
-	s.seen[n.UUID] = true
-	i := slices.IndexFunc(n.Children, func(child *syntax.Node) bool { return child.Kind == syntax.Tag && child.Name == syntax.Repeat })
-	switch {
-	case n.Name == syntax.Task:
+	defer func() { s.seen[n.UUID] = true }()
+	switch n.Name {
+	case syntax.Task:
 		return p.task(n, s)
-	case i >= 0:
-		if ok, err := p.claim(n.Children[i], s, "@repeat has not run"); !ok {
-			return err
-		}
-		return p.repeat(n, n.Children[i], s, copied)
-	case n.Name == syntax.Inline:
+	case syntax.Inline:
 		return p.inline(n, s)
 	}
-	return p.answer(n, s, copied)
+	return p.answer(n, s)
 }
 
 // claim reports whether this pass may do a directive's work. If it only reads,
@@ -176,15 +174,18 @@ func (p *pass) claim(n *syntax.Node, s scope, reason string) (bool, error) {
 	case s.included && p.writable:
 		return false, n.Errorf(s.path, "%s, and an included file is only read; run %s first", reason, filepath.Base(s.path))
 	case !p.writable:
-		pending := Pending{s.path, n.From + 1, n.Column, reason, strings.Contains(reason, "stale")}
-		if !p.warned[pending.String()] {
-			p.warned[pending.String()], p.result.Pending = true, append(p.result.Pending, pending)
-		}
+		p.notePending(n, s, reason, false)
 		return false, nil
 	case !p.locked:
 		return false, errUnlocked
 	}
 	return true, nil
+}
+
+func (p *pass) notePending(n *syntax.Node, s scope, reason string, stale bool) {
+	if pending := (Pending{s.path, n.From + 1, n.Column, reason, stale}); !p.warned[pending.String()] {
+		p.warned[pending.String()], p.result.Pending = true, append(p.result.Pending, pending)
+	}
 }
 
 // mayTidy is claim for bookkeeping, which a pass that only reads leaves undone.
@@ -204,9 +205,9 @@ func (p *pass) edit(s scope, edits ...edit) error {
 }
 
 func (p *pass) commit(s scope, edits ...edit) error {
-	err := s.apply(edits...)
+	saved, err := s.apply(edits...)
 	if err == nil {
-		p.noteWritten(s.path)
+		p.noteSaved(s.path, saved)
 	}
 	return err
 }

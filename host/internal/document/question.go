@@ -2,10 +2,10 @@ package document
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/document/state"
@@ -31,7 +31,7 @@ type question struct {
 	contextHash, fingerprint string
 }
 
-// question executes an answer's sources, and otherwise takes constant time.
+// question executes an answer's sources. It takes no longer for more text above.
 func (p *pass) question(params syntax.Object) (*question, error) {
 	q := &question{params: params, input: p.items, contextHash: p.hash()}
 	prefix, err := p.source("prefix", params["prefix"])
@@ -45,6 +45,9 @@ func (p *pass) question(params syntax.Object) (*question, error) {
 	postfix, err := p.source("postfix", params["postfix"])
 	if err != nil {
 		return nil, err
+	}
+	if t := params["provider"].Type; t != syntax.Absent && t != syntax.Scalar {
+		return nil, errors.New("provider must be a model or an alias")
 	}
 	q.web, err = webAccess(params["web"])
 	if err = cmp.Or(err, checkChoices(params)); err != nil {
@@ -65,7 +68,7 @@ func (p *pass) findModel(q *question) {
 	q.provider = cmp.Or(p.Providers[written], written)
 	switch q.model, q.modelErr = p.Models.Model(q.provider); {
 	case q.modelErr == nil:
-		q.modelID = q.model.String()
+		q.modelID = modelID(q.model)
 	case written == "" && errors.Is(q.modelErr, chat.ErrNoModel):
 		q.modelErr = errors.New("this answer has no provider; write @answer { provider: MODEL }, pass --model, or set models.default in tenon.yaml")
 	case written != "":
@@ -73,34 +76,13 @@ func (p *pass) findModel(q *question) {
 	}
 }
 
-// unmappedProvider shows the lines that would let a shell string run.
-func unmappedProvider(written string, cause error) error {
-	argv := strings.Fields(written)
-	if len(argv) == 0 {
-		return cause
-	} else if strings.ContainsAny(written, "|&;<>$`\"'\\*()") {
-		argv = []string{"sh", "-c", written}
+// modelID names a model, with a hash of any settings that an alias gives it.
+func modelID(m chat.Model) string {
+	if m.BaseURL == "" && m.MaxTokens == 0 && m.Temperature == nil && len(m.Options) == 0 {
+		return m.String()
 	}
-	quoted := make([]string, len(argv))
-	for i, argument := range argv {
-		quoted[i] = fmt.Sprintf("%q", argument)
-	}
-	if len(argv) > 1 {
-		cause = fmt.Errorf("the provider %q is not a model", written)
-	}
-	return fmt.Errorf(`%w
-A document never runs a command by itself. In tenon.yaml, map the provider to a model:
-  doc:
-    providers:
-      %[2]q: anthropic:claude-sonnet-4-5
-or, if you trust the command, to that:
-  doc:
-    providers:
-      %[2]q: command:mine
-  plugins:
-    llm/command:
-      options: {commands: {mine: [%s]}}
-      grant: {programs: [%s], ports: [443]}`, cause, written, strings.Join(quoted, ", "), quoted[0])
+	settings, _ := json.Marshal([]any{m.BaseURL, m.MaxTokens, m.Temperature, m.Options}) // a plugin is sent them as JSON too
+	return m.String() + " " + state.Hash(string(settings))[:12]
 }
 
 func (q *question) prompt() prompt {

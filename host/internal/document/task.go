@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/document/state"
@@ -19,6 +20,8 @@ const (
 	edited    = "edited"
 	repeat    = "repeat"
 	waiting   = "waiting"
+	// injection is never written: it is a reply that only the state has.
+	injection = "injection"
 )
 
 func newUUID() string {
@@ -38,7 +41,7 @@ func (p *pass) task(n *syntax.Node, s scope) error {
 	if err = p.tolerate(err); err != nil {
 		return err
 	}
-	if mark == nil || mark.Status != state.Waiting || n.Status != waiting {
+	if mark == nil || mark.Status != state.Waiting || n.Status != waiting && n.Status != "" {
 		if ok, err := p.mayTidy(s); err != nil {
 			return err
 		} else if ok {
@@ -63,7 +66,7 @@ func (p *pass) settleTask(n *syntax.Node, s scope, mark *state.Mark) error {
 		return err
 	}
 	var edits []edit
-	if n.Status != waiting {
+	if n.Status != waiting && n.Status != "" {
 		edits = append(edits, withStatus(n, waiting))
 	}
 	if mark != nil && mark.Status == state.Eating && mark.EatingEnd != nil {
@@ -94,9 +97,20 @@ func (p *pass) done(n *syntax.Node, s scope) error {
 	return p.edit(s, replacing(s.task.End, ""), replacing(n, s.task.End.Source))
 }
 
+// repeatIn returns the @repeat that an anchor holds, or nil.
+func repeatIn(n *syntax.Node) *syntax.Node {
+	if i := slices.IndexFunc(n.Children, func(child *syntax.Node) bool { return child.Kind == syntax.Tag && child.Name == syntax.Repeat }); i >= 0 {
+		return n.Children[i]
+	}
+	return nil
+}
+
 // repeat takes the tag out of an anchor, and marks the anchor as to be done
 // again. The old body stays until there is a new one.
 func (p *pass) repeat(n, tag *syntax.Node, s scope, copied bool) error {
+	if ok, err := p.claim(tag, s, "@repeat has not run"); !ok {
+		return err
+	}
 	again := n.Directive
 	again.Status, again.Params = repeat, tag.Params.Over(p.defaults).Over(n.Params)
 	if len(tag.Args) > 0 {

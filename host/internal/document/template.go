@@ -3,11 +3,10 @@ package document
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/mbleigh/raymond"
 
 	"github.com/tenon/tenon/host/internal/document/syntax"
 )
@@ -22,6 +21,11 @@ const (
 	braces = "\xff"
 )
 
+const stdinName = "$stdin"
+
+// parseErrorFormat is how the library begins an error that has a place.
+const parseErrorFormat = "Parse error on line %d:"
+
 // render returns the nodes that a template yields for some data. If keep is
 // set, values keep their placeholders for when they are written again.
 func render(file string, nodes []*syntax.Node, data map[string]any, keep bool) ([]*syntax.Node, error) {
@@ -29,12 +33,31 @@ func render(file string, nodes []*syntax.Node, data map[string]any, keep bool) (
 	if t.add(nodes); !strings.Contains(t.source.String(), "{{") && !strings.Contains(t.source.String(), braces) {
 		return nodes, nil
 	}
+	if read, unread := data[stdinName].(func() (string, error)); unread {
+		input, err := "", error(nil)
+		if mentions(t.source.String(), stdinName) {
+			input, err = read()
+		}
+		if err != nil {
+			return nil, err
+		}
+		data = maps.Clone(data)
+		data[stdinName] = safe(input)
+	}
 	output, err := t.execute(data)
 	if err != nil {
 		return nil, t.explain(err)
 	}
-	t.parts = strings.Split(strings.ReplaceAll(output, braces, "{{"), mark)
+	t.parts = strings.Split(output, mark)
 	return t.rebuild(nil)
+}
+
+// mentions reports whether some placeholder holds a word.
+func mentions(source, word string) bool {
+	return slices.ContainsFunc(strings.Split(source, "{{")[1:], func(rest string) bool {
+		inside, _, _ := strings.Cut(rest, "}}")
+		return strings.Contains(inside, word)
+	})
 }
 
 type template struct {
@@ -75,7 +98,7 @@ func (t *template) mark(n *syntax.Node) {
 func (t *template) add(nodes []*syntax.Node) {
 	for _, n := range nodes {
 		if n.Kind == syntax.Text {
-			t.write(n.Source, n.From, 1)
+			t.write(syntax.Unescape(n.Source), n.From, 1)
 			continue
 		}
 		if t.mark(n); n.Kind == syntax.Anchor && n.Name != syntax.Answer {
@@ -89,7 +112,7 @@ func (t *template) add(nodes []*syntax.Node) {
 func (t *template) rebuild(inside *syntax.Node) (nodes []*syntax.Node, err error) {
 	for len(t.parts) > 0 {
 		if t.parts[0] != "" {
-			nodes = append(nodes, &syntax.Node{Kind: syntax.Text, Source: t.parts[0]})
+			nodes = append(nodes, &syntax.Node{Kind: syntax.Text, Source: syntax.Escape(t.parts[0])})
 		}
 		if t.parts = t.parts[1:]; len(t.parts) == 0 {
 			break
@@ -149,7 +172,7 @@ func (t *template) next() (original, filled *syntax.Node, err error) {
 
 func (t *template) explain(err error) error {
 	line, message := 0, err.Error()
-	if _, scanned := fmt.Sscanf(message, "Parse error on line %d:", &line); scanned == nil {
+	if _, scanned := fmt.Sscanf(message, parseErrorFormat, &line); scanned == nil {
 		_, message, _ = strings.Cut(message, "\n")
 	}
 	if t.lines = append(t.lines, slices.Max(append(t.lines, -1))+1); line > 0 {
@@ -157,36 +180,4 @@ func (t *template) explain(err error) error {
 	}
 	message, _, _ = strings.Cut(strings.ReplaceAll(message, mark, ""), "\n")
 	return &syntax.Error{File: t.file, Line: line + 1, Column: 1, Err: fmt.Errorf(`the template is at fault: %.200s; write \{{ for the braces themselves`, message)}
-}
-
-// plain returns a value as a template's data. Text is marked safe, so that it
-// reaches the model as it is.
-func plain(v syntax.Value) any {
-	switch n, isNumber := v.Number(); {
-	case v.Type == syntax.List:
-		list := make([]any, len(v.List))
-		for i, item := range v.List {
-			list[i] = plain(item)
-		}
-		return list
-	case v.Type == syntax.Map:
-		object := map[string]any{}
-		for key, member := range v.Object {
-			object[key] = plain(member)
-		}
-		return object
-	case v.Type == syntax.Flag || v.Quote == 0 && (v.Text == "true" || v.Text == "false"):
-		return v.On()
-	case isNumber && strconv.FormatFloat(n, 'f', -1, 64) == v.Text:
-		return n
-	}
-	return safe(v.Text)
-}
-
-func safe(s string) raymond.SafeString { return raymond.SafeString(asText(s)) }
-
-// asText makes any string fit for a text file with LF line ends.
-func asText(s string) string {
-	s = strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), mark, "\uFFFD")
-	return strings.ReplaceAll(strings.ReplaceAll(s, "\r\n", "\n"), "\r", "\n")
 }

@@ -3,21 +3,14 @@ package state
 
 import (
 	"bytes"
-	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/tenon/tenon/internal/atomicfile"
-	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
 )
 
@@ -28,6 +21,7 @@ const maxState = 1 << 30
 
 // The statuses that the engine tells apart. Any other is work not yet done.
 const (
+	Repeat        = "Repeat"
 	Processing    = "Processing"
 	NeedInjection = "NeedInjection"
 	Completed     = "Completed"
@@ -41,17 +35,16 @@ const (
 // rest can be read without them.
 type Answer struct {
 	// Version is 0 in a file that vespe wrote.
-	Version     int    `json:"tenon_version"`
-	Status      string `json:"status"`
-	ContextHash string `json:"context_hash"`
-	ReplyHash   string `json:"reply_hash"`
-	// Fingerprint covers all that was asked, and Model what the provider stood for.
-	Fingerprint string `json:"fingerprint,omitempty"`
-	Model       string `json:"model,omitempty"`
+	Version int    `json:"tenon_version"`
+	Status  string `json:"status"`
+	Exchange
+	// Document is the file that holds the anchor, from the project's root.
+	Document string `json:"document,omitempty"`
 	// Replaces is the hash of what the reply is to replace; anything else found
-	// there is the user's. Earlier holds those of replies that came before.
-	Replaces string   `json:"replaces,omitempty"`
-	Earlier  []string `json:"earlier_reply_hashes,omitempty"`
+	// there is the user's.
+	Replaces string `json:"replaces,omitempty"`
+	// Earlier is what a copy of the document, or an older version, may still hold.
+	Earlier []Exchange `json:"earlier,omitempty"`
 	// Authored marks a reply that the document itself supplied, as a choice.
 	Authored bool `json:"authored,omitempty"`
 
@@ -60,6 +53,15 @@ type Answer struct {
 	// Sources is what goes in the body when the reply goes to a file.
 	Sources string `json:"sources,omitempty"`
 	Query   string `json:"query"`
+}
+
+// An Exchange is a question and its reply, by their hashes.
+type Exchange struct {
+	ContextHash string `json:"context_hash"`
+	ReplyHash   string `json:"reply_hash"`
+	// Fingerprint covers all that was asked, and Model what the provider stood for.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Model       string `json:"model,omitempty"`
 }
 
 // A Mark is the state of an inline or a task.
@@ -79,7 +81,7 @@ type Position struct {
 var ErrDamaged = errors.New("the state is damaged")
 
 // A Store is a project's .meta folder.
-type Store struct{ Dir string }
+type Store struct{ Root, Dir string }
 
 // Path returns the file of an anchor's state.
 func (s Store) Path(kind, uuid string) string {
@@ -98,7 +100,7 @@ func (s Store) Answer(uuid string) (*Answer, error) {
 // Brief is Answer, perhaps without the long fields. Each query repeats all the
 // text before it, so reading them all would take quadratic time.
 func (s Store) Brief(uuid string) (*Answer, error) {
-	head, _, found := strings.Cut(text.ReadHead(s.Path("answer", uuid), make([]byte, 2048)), "\n  \"reply\":")
+	head, _, found := strings.Cut(text.ReadHead(s.Path("answer", uuid), make([]byte, 4096)), "\n  \"reply\":")
 	var a Answer
 	if found && json.Unmarshal([]byte(strings.TrimRight(head, ",\r")+"}"), &a) == nil && a.Version == version {
 		return &a, nil
@@ -128,6 +130,12 @@ func (s Store) Save(kind, uuid string, value any) error {
 	if a, ok := value.(*Answer); ok {
 		a.Version = version
 	}
+	atomicfile.Sweep(s.Path(kind, uuid)) // the caller has the document's lock
+	return s.WriteJSON(s.Path(kind, uuid), value)
+}
+
+// WriteJSON writes a file in the store, laid out as vespe's are.
+func (s Store) WriteJSON(path string, value any) error {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
@@ -135,67 +143,5 @@ func (s Store) Save(kind, uuid string, value any) error {
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	return s.write(s.Path(kind, uuid), b.Bytes())
-}
-
-// write follows no link out of the folder: a project may be a stranger's.
-func (s Store) write(path string, data []byte) error {
-	if !paths.Within(paths.Real(path), paths.Real(s.Dir)) || isLink(path) {
-		return fmt.Errorf("%s is a link to somewhere else; remove it", path)
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, 0o666)
-}
-
-func isLink(path string) bool {
-	_, err := os.Readlink(path)
-	return err == nil
-}
-
-// Keep saves a file's contents before an answer's output replaces them, and says where.
-func (s Store) Keep(uuid string, contents []byte) (string, error) {
-	path := filepath.Join(s.Dir, "answer-"+uuid, "replaced-"+Hash(string(contents))[:12])
-	return path, s.write(path, contents)
-}
-
-// named returns the file in a folder of the store that stands for another file.
-func (s Store) named(folder, path string) string {
-	path = paths.Real(path)
-	if relative, err := filepath.Rel(paths.Real(s.Dir), path); err == nil {
-		path = filepath.ToSlash(relative) // so that the project can move
-	}
-	return filepath.Join(s.Dir, folder, fmt.Sprintf("%x", sha256.Sum256([]byte(path)))[:32])
-}
-
-// NoteOutput records that a model wrote a file.
-func (s Store) NoteOutput(path string) error { return s.write(s.named("outputs", path), nil) }
-
-// IsOutput reports whether a model wrote a file.
-func (s Store) IsOutput(path string) bool {
-	_, err := os.Stat(s.named("outputs", path))
-	return err == nil
-}
-
-// Lock waits for the right to change a document. It calls waiting if another run has it.
-func (s Store) Lock(ctx context.Context, document string, waiting func()) (unlock func() error, err error) {
-	lock := flock.New(s.named("locks", document))
-	// Git must not track a lock, nor replace one that is held.
-	if ignore := filepath.Join(s.Dir, "locks", ".gitignore"); !exists(ignore) {
-		if err := s.write(ignore, []byte("*\n")); err != nil {
-			return nil, err
-		}
-	}
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		waiting()
-		_, err = lock.TryLockContext(ctx, 20*time.Millisecond)
-	}
-	return lock.Close, err
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
+	return s.write(path, b.Bytes())
 }

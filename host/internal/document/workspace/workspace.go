@@ -3,17 +3,14 @@
 package workspace
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/paths"
-	"github.com/tenon/tenon/internal/text"
 )
 
 const (
@@ -33,13 +30,8 @@ type Workspace struct {
 	Search []string
 	// Output is where an output's path starts.
 	Output string
-}
-
-// Config is project_config.json.
-type Config struct {
-	EditorInterface string   `json:"editor_interface"`
-	Git             bool     `json:"git_integration_enabled"`
-	AuxPaths        []string `json:"aux_paths"`
+	// AuxPaths is the folders that the project declares, as it writes them.
+	AuxPaths []string
 }
 
 // ErrNoProject is wrapped by the error of Find where there is none.
@@ -62,16 +54,25 @@ func Find(dir string) (*Workspace, error) {
 func open(root string) (*Workspace, error) {
 	contexts := filepath.Join(root, folder, "contexts")
 	w := &Workspace{Root: root, Search: []string{contexts}, Output: contexts}
-	config, err := w.Config()
-	for _, aux := range config.AuxPaths {
-		aux = filepath.FromSlash(strings.ReplaceAll(aux, `\`, "/"))
-		if filepath.IsAbs(aux) {
-			w.Search = append(w.Search, aux)
-		} else {
-			w.Search = append(w.Search, filepath.Join(root, aux))
-		}
+	var config struct {
+		AuxPaths []string `json:"aux_paths"`
+	}
+	err := w.readConfig(&config)
+	w.AuxPaths = config.AuxPaths
+	for _, entry := range w.AuxPaths {
+		w.Search = append(w.Search, w.AuxFolder(entry))
 	}
 	return w, err
+}
+
+func portable(name string) string { return filepath.FromSlash(strings.ReplaceAll(name, `\`, "/")) }
+
+// from returns the clean path of a name, which starts at dir unless it is absolute.
+func from(dir, name string) string {
+	if name = portable(name); filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(dir, name)
 }
 
 // Around opens the project that holds a document, or else the document's own folder.
@@ -84,10 +85,17 @@ func Around(document string) (*Workspace, error) {
 	if errors.Is(err, ErrNoProject) {
 		return &Workspace{Root: dir, Lone: true, Search: []string{dir}, Output: dir}, nil
 	}
-	if err == nil && !paths.Within(dir, w.Contexts()) {
-		w.Search = append(w.Search, dir)
+	if err == nil {
+		w.reach(dir)
 	}
 	return w, err
+}
+
+// reach lets a document outside the contexts name the files beside it.
+func (w *Workspace) reach(dir string) {
+	if !paths.Within(paths.Real(dir), paths.Real(w.Contexts())) {
+		w.Search = append(w.Search, dir)
+	}
 }
 
 // Contexts returns the folder of the documents.
@@ -96,40 +104,24 @@ func (w *Workspace) Contexts() string { return w.Search[0] }
 // Meta returns the folder of the state.
 func (w *Workspace) Meta() string { return filepath.Join(w.Root, folder, ".meta") }
 
-// Config reads the project's settings, which need not exist.
-func (w *Workspace) Config() (Config, error) {
-	config, path := Config{EditorInterface: "None", AuxPaths: []string{}}, filepath.Join(w.Meta(), configName)
-	source, _, err := text.ReadText(path, maxConfig)
-	if err == nil {
-		err = json.Unmarshal([]byte(source), &config)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return config, fmt.Errorf("%s: %w", path, text.Cause(err))
-	}
-	return config, nil
-}
-
-func (w *Workspace) holds(path string, more ...string) bool {
-	return slices.ContainsFunc(append(more, w.Root, w.Output), func(dir string) bool { return paths.Within(paths.Real(path), paths.Real(dir)) })
+func (w *Workspace) holds(path string) bool {
+	path = paths.Real(path)
+	return slices.ContainsFunc(append([]string{w.Root, w.Output}, w.Search...), func(dir string) bool { return paths.Within(path, paths.Real(dir)) })
 }
 
 // Locate returns the file that a name in a document stands for. A name written
 // on Windows may have backslashes, or another letter case.
 func (w *Workspace) Locate(name string) (string, error) {
-	portable := filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
 	for _, exact := range []bool{true, false} {
 		for _, dir := range w.Search {
-			path := filepath.Join(dir, portable)
-			if filepath.IsAbs(portable) {
-				path = portable
-			}
+			path := from(dir, name)
 			if !exact {
 				path = anyCase(path)
 			}
 			if _, err := os.Stat(path); err != nil {
 				continue
 			}
-			if !w.holds(path, w.Search...) {
+			if !w.holds(path) {
 				return "", fmt.Errorf("%s is outside the project; to allow it, pass -I with its folder", name)
 			}
 			return path, nil
@@ -155,14 +147,14 @@ func anyCase(path string) string {
 // OutputPath returns the file that an output's name stands for. A document is
 // not trusted, so it cannot write to what configures tenon, git or CI.
 func (w *Workspace) OutputPath(name string) (string, error) {
-	path := filepath.FromSlash(strings.ReplaceAll(name, `\`, "/"))
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(w.Output, path)
-	}
-	if !w.holds(path, w.Search...) {
+	path := from(w.Output, name)
+	if !w.holds(path) {
 		return "", fmt.Errorf("output %s is outside the project; to write there, pass -O with its folder", name)
 	}
 	target := paths.Real(path)
+	if _, err := os.Readlink(target); err == nil { // a write would follow it, to who knows where
+		return "", fmt.Errorf("output %s is a link to a file that does not exist; remove it", name)
+	}
 	for _, dir := range append([]string{w.Output, w.Root}, w.Search...) {
 		if relative, err := filepath.Rel(paths.Real(dir), target); err == nil && filepath.IsLocal(relative) {
 			hidden := strings.Contains("/"+filepath.ToSlash(relative), "/.")

@@ -1,0 +1,172 @@
+package document
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/host/internal/document/state"
+	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/internal/atomicfile"
+	"github.com/tenon/tenon/internal/paths"
+)
+
+// A run is one command's work, on a document and the sources that it executes.
+type run struct {
+	Job
+	ctx      context.Context
+	writable bool
+	store    state.Store
+	result   *Result
+
+	warned, wrote map[string]bool
+	// outputs holds the real paths that answers write to.
+	outputs map[string]bool
+	// states caches answers' state; it is emptied whenever a lock is taken.
+	states map[string]*state.Answer
+	// asks counts the times that each anchor's work was done.
+	asks map[string]int
+	// orphans holds, by fingerprint, the replies that are not yet in a document.
+	orphans map[string]string
+	// known holds each file as it was last read or written.
+	known map[string][]byte
+	// fresh holds the answers given since someone else last saved a file. They
+	// are not asked again, or one that reads its own output would never rest.
+	fresh map[string]bool
+
+	// executed caches what sources yield, and reads counts the files that it
+	// took. Both last until the next pass or the next write.
+	executed map[string][]Item
+	reads    int
+}
+
+func (j Job) newRun(ctx context.Context, writable bool) *run {
+	if path, err := filepath.Abs(j.Path); err == nil {
+		j.Path = path
+	}
+	return &run{
+		Job: j, ctx: ctx, writable: writable, store: j.Workspace.Store(),
+		result: &Result{Items: []Item{}, Pending: []Pending{}, Written: []string{}},
+		warned: map[string]bool{}, wrote: map[string]bool{}, outputs: map[string]bool{}, fresh: map[string]bool{},
+		states: map[string]*state.Answer{}, asks: map[string]int{}, orphans: map[string]string{},
+		known: map[string][]byte{}, executed: map[string][]Item{},
+	}
+}
+
+func (j Job) start(ctx context.Context, writable bool) (*Result, error) {
+	r := j.newRun(ctx, writable)
+	data := map[string]any{"$args": safe(strings.Join(j.Args, " ")), stdinName: safe(j.Stdin)}
+	if j.ReadStdin != nil {
+		data[stdinName] = sync.OnceValues(j.ReadStdin)
+	}
+	for i, arg := range j.Args {
+		data["$"+strconv.Itoa(i+1)] = safe(arg)
+	}
+	for name, value := range j.Defines {
+		data["$"+name] = safe(value)
+	}
+	items, err := r.execute(r.Path, data, nil)
+	for _, item := range items {
+		if item.Role == forward {
+			item.Role = System
+		}
+		r.result.Items = append(r.result.Items, item)
+	}
+	r.result.Text = Join(items)
+	return r.result, err
+}
+
+// errUnlocked ends a pass that found work before it had the right to do any.
+var errUnlocked = errors.New("the document is not locked")
+
+// execute makes passes over a document until one finds nothing to do. The lock
+// is taken only for work, so that a finished project is not touched at all.
+func (r *run) execute(path string, data map[string]any, chain []string) ([]Item, error) {
+	chain, locked := append(slices.Clip(chain), paths.Real(path)), false
+	for range maxPasses {
+		if err := r.ctx.Err(); err != nil {
+			return nil, err
+		}
+		if len(chain) == 1 {
+			r.forget()
+		}
+		p := &pass{run: r, content: newContent(), locked: locked, sources: chain, elsewhere: map[string]map[string]bool{}}
+		switch err := p.collect(path, data, false); {
+		case errors.Is(err, errUnlocked):
+			unlock, err := r.store.Lock(r.ctx, path, func() { r.warn("waiting for another run of " + path) })
+			if err != nil {
+				return nil, err
+			}
+			defer func() { _ = unlock() }() // it ends with the process in any case
+			locked = true
+			clear(r.states)
+			atomicfile.Sweep(path)
+		case !errors.Is(err, errChanged):
+			return p.items, err
+		}
+	}
+	return nil, fmt.Errorf("%s still had work after %d edits; run it again to go on", path, maxPasses)
+}
+
+func (r *run) warn(message string) {
+	if !r.warned[message] && r.Warn != nil {
+		r.warned[message] = true
+		r.Warn(message)
+	}
+}
+
+func (r *run) forget() {
+	clear(r.executed)
+	r.reads = 0
+}
+
+func (r *run) read(path string) (*file, error) {
+	if r.Observer != nil {
+		r.Observer.Read(path)
+	}
+	f, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if before, ok := r.known[path]; ok && !bytes.Equal(before, f.data) {
+		clear(r.fresh)
+	}
+	r.known[path] = f.data
+	return f, nil
+}
+
+// noteSaved is noteWritten for a document or an output.
+func (r *run) noteSaved(path string, contents []byte) {
+	r.known[path] = contents
+	if r.noteWritten(path); r.Observer != nil {
+		r.Observer.Wrote(path, contents)
+	}
+}
+
+func (r *run) noteWritten(path string) {
+	r.forget()
+	if !r.wrote[path] {
+		r.wrote[path], r.result.Written = true, append(r.result.Written, path)
+	}
+}
+
+func (r *run) save(n *syntax.Node, value any) error {
+	delete(r.states, n.UUID)
+	r.noteWritten(r.store.Path(n.Name, n.UUID))
+	return r.store.Save(n.Name, n.UUID, value)
+}
+
+// tolerate takes a damaged state for a missing one, which is rebuilt.
+func (r *run) tolerate(err error) error {
+	if errors.Is(err, state.ErrDamaged) {
+		r.warn(err.Error() + ", so the document alone counts")
+		return nil
+	}
+	return err
+}
