@@ -6,8 +6,11 @@ MODULES = . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 # A cache shared with another checkout gives that one's paths, which no exclusion matches.
 LINT = GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" golangci-lint
 in_each_module = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
+PYTHON_PROJECTS = sdk/python $(patsubst %/pyproject.toml,%,$(wildcard examples/*/pyproject.toml))
+RUFF = ruff==0.17.8
+PYTHON_TOOLS = --with $(RUFF) --with mypy==2.5.0 --with pytest==9.2.0
 
-.PHONY: build install demo test lint tidy generate bench dist
+.PHONY: build install demo test lint check-python tidy generate bench dist
 
 build: ## write every binary to bin/
 	go build $(BUILDFLAGS) -o bin/ ./cmd/...
@@ -29,11 +32,17 @@ lint: ## needs golangci-lint and buf
 	$(call in_each_module,$(LINT) run ./...)
 	cd proto && buf lint && buf format --diff --exit-code
 
+check-python: ## run ruff, mypy and pytest on each Python project; needs uv
+	uv tool run $(RUFF) check --no-cache --config sdk/python/pyproject.toml host
+	for project in $(PYTHON_PROJECTS); do (cd $$project && uv run --isolated $(PYTHON_TOOLS) sh -ec \
+		'ruff check; ruff format --check; mypy --strict src; pytest -q') || exit; done
+
 tidy: ## tidy every module; the examples follow the main module's versions
 	$(call in_each_module,go mod tidy)
 
-generate: ## regenerate proto/; needs buf
+generate: ## regenerate the Go and Python messages; needs buf and uv
 	cd proto && buf generate
+	uv run --isolated --no-project --with grpcio-tools==1.76.0 sdk/python/generate.py
 
 bench: build ## measure the speed and memory targets; BENCH=NAME picks some
 	go run ./internal/bench $(BENCH)

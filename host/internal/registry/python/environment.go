@@ -64,13 +64,18 @@ func Stamp(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return digestTree(dir, func(name string) bool { return !strings.HasPrefix(name, ".") && name != "__pycache__" }, stampFile)
+	return digestTree(dir, func(path string) bool {
+		name := filepath.Base(path)
+		// setuptools writes these two at every build.
+		built := path == filepath.Join(dir, "build") || filepath.Ext(name) == ".egg-info"
+		return !built && !strings.HasPrefix(name, ".") && name != "__pycache__"
+	}, stampFile)
 }
 
-func digestTree(root string, wanted func(name string) bool, describe func(path string) (string, error)) (string, error) {
+func digestTree(root string, wanted func(path string) bool, describe func(path string) (string, error)) (string, error) {
 	sum := sha256.New()
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		switch skip := err == nil && path != root && !wanted(entry.Name()); {
+		switch skip := err == nil && path != root && !wanted(path); {
 		case skip && entry.IsDir():
 			return fs.SkipDir
 		case err != nil || skip || entry.IsDir():

@@ -26,7 +26,9 @@ _BATCH_BYTES = 512 << 10
 class Stream(Generic[Outcome]):
     """Answers each item once, with what handle returns or with a failure."""
 
-    def __init__(self, service: Service, outcome: Callable[..., Outcome], handle: Callable[[Call, Any], Outcome]) -> None:
+    def __init__(
+        self, service: Service, outcome: Callable[..., Outcome], handle: Callable[[Call, Any], Outcome]
+    ) -> None:
         self._ask, self._outcome, self._handle = service.ask, outcome, handle
         self._open: dict[int, Call] = {}
         self._answers: queue.SimpleQueue[Outcome | None] = queue.SimpleQueue()

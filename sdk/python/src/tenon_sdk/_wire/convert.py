@@ -63,7 +63,7 @@ def _fill(message: M, value: Any) -> M:
 def _set(message: Message, field: Any, item: Any) -> None:
     target = getattr(message, field.name)
     if field.name.endswith("_json"):
-        # The host refuses any options from a plugin, even an empty object.
+        # The host takes no options from a plugin, so none are sent as nothing.
         if item or field.name != "options_json":
             setattr(message, field.name, json.dumps(item, allow_nan=False).encode())
     elif isinstance(target, Message):
