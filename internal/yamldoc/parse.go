@@ -70,6 +70,17 @@ func ParseBytes(file string, data []byte) (*Document, error) {
 // Parse parses source, which must hold at most one document, without repeated
 // keys and within the limits. The error is an *Error.
 func Parse(file, source string) (*Document, error) {
+	source, masked := maskQuestionMarks(acceptDirective(source))
+	d, err := parseMasked(file, source)
+	if e, ok := errors.AsType[*Error](err); ok && masked {
+		e.Message = unmask(e.Message)
+	} else if masked && d.Root != nil {
+		unmaskTree(d.Root)
+	}
+	return d, err
+}
+
+func parseMasked(file, source string) (*Document, error) {
 	d := &Document{File: file}
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	for {

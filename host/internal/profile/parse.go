@@ -12,7 +12,7 @@ import (
 // parse returns the mapping at the top of a file, or nil after a fault.
 func (r *report) parse(file, source string) (*document, *yaml.Node) {
 	d := &document{r, file, source}
-	parsed, err := parseYAML12(file, source)
+	parsed, err := yamldoc.Parse(file, source)
 	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
 		r.errorf(Position{file, max(e.Line, 1), max(e.Column, 1)}, "syntax", "%s%s", e.Message, syntaxAdvice(source, e.Line))
 		return d, nil
@@ -22,47 +22,6 @@ func (r *report) parse(file, source string) (*document, *yaml.Node) {
 		return d, nil
 	}
 	return d, parsed.Root
-}
-
-// mask stands in for a question mark while the library parses. A file that
-// has the mask itself, escaped or not, is parsed as it is.
-const mask = "\u2E2E"
-
-// parseYAML12 accepts two things that the library does not: the directive of
-// YAML 1.2, and a question mark in plain text between brackets, as in {unit: string?}.
-func parseYAML12(file, source string) (*yamldoc.Document, error) {
-	if rest, ok := strings.CutPrefix(source, "%YAML 1.2"); ok {
-		source = "%YAML 1.1" + rest
-	}
-	if !strings.Contains(source, "?") || strings.Contains(source, mask) || strings.Contains(strings.ToLower(source), "2e2e") {
-		return yamldoc.Parse(file, source)
-	}
-	var masked strings.Builder
-	last := '\n' // the last character but spaces
-	for _, r := range source {
-		if r == '?' && !strings.ContainsRune("\n[{,-:", last) { // else it may open a key
-			masked.WriteString(mask)
-		} else {
-			masked.WriteRune(r)
-		}
-		if r != ' ' {
-			last = r
-		}
-	}
-	parsed, err := yamldoc.Parse(file, masked.String())
-	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
-		e.Message = strings.ReplaceAll(e.Message, mask, "?")
-	} else if parsed.Root != nil {
-		unmask(parsed.Root)
-	}
-	return parsed, err
-}
-
-func unmask(n *yaml.Node) {
-	n.Value = strings.ReplaceAll(n.Value, mask, "?")
-	for _, child := range n.Content {
-		unmask(child)
-	}
 }
 
 // syntaxAdvice names the usual causes that the library's messages do not.
