@@ -11,10 +11,10 @@ import (
 )
 
 // isRefusal reports whether the server answered a call with an error, as it
-// does for bad arguments. The SDK gives its own transport's faults other codes.
+// does for bad arguments. The SDK gives its own transport's faults the codes left out.
 func isRefusal(err error) bool {
 	e, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && (e.Code >= 0 || e.Code == jsonrpc.CodeInvalidParams || e.Code == jsonrpc.CodeInternalError)
+	return ok && e.Code != jsonrpc.CodeParseError && (e.Code < -32005 || e.Code > -32001)
 }
 
 func resultText(result *mcp.CallToolResult) string {
@@ -40,7 +40,7 @@ func resultText(result *mcp.CallToolResult) string {
 	return strings.Join(parts, "\n")
 }
 
-// lastWords keeps the end of a command's standard error.
+// lastWords keeps the end of what a command prints beside the protocol.
 type lastWords struct {
 	mu   sync.Mutex
 	data []byte

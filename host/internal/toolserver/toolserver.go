@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/text"
 )
@@ -29,6 +27,7 @@ const (
 	maxTools       = 1000
 	// startTimeout leaves a package runner time to fetch the server.
 	startTimeout = 2 * time.Minute
+	noticeTime   = 200 * time.Millisecond
 )
 
 // Config says how to reach a server: by Command or by URL.
@@ -59,19 +58,26 @@ type Server struct {
 	Tools   []Tool
 	session *mcp.ClientSession
 	stderr  lastWords
+	stop    func() // ends a command
 }
 
 // Connect starts or dials a server, and lists its tools. A command also gets
 // the variables in env, which are NAME=VALUE.
 func Connect(ctx context.Context, config Config, env ...string) (*Server, error) {
-	s := &Server{Config: config}
+	s := &Server{Config: config, stop: func() {}}
 	transport, err := s.transport(env)
 	if err != nil {
 		return nil, err
 	}
 	starting, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
+	// The SDK cannot give up on a command that does not read.
+	defer context.AfterFunc(starting, s.stop)()
 	if s.session, err = mcp.NewClient(&mcp.Implementation{Name: "tenon", Version: "1"}, nil).Connect(starting, transport, nil); err != nil {
+		if starting.Err() != nil {
+			err = fmt.Errorf("it did not answer within %s", startTimeout)
+		}
+		s.stop()
 		return nil, cmp.Or(ctx.Err(), s.failure(err))
 	}
 	for tool, err := range s.session.Tools(starting, nil) {
@@ -105,14 +111,11 @@ func (s *Server) transport(env []string) (mcp.Transport, error) {
 		}}
 		return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessage}, nil
 	}
-	cmd := exec.Command(s.Command[0], s.Command[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stderr, cmd.WaitDelay = s.Dir, slices.Clip(env), &s.stderr, time.Second
-	for _, name := range slices.Concat(kernel.BaseVariables(), []string{"TMPDIR", "TEMP"}, s.Env) {
-		if value, ok := os.LookupEnv(name); ok {
-			cmd.Env = append(cmd.Env, name+"="+value)
-		}
+	transport, err := s.start(env)
+	if err != nil {
+		return nil, s.failure(fmt.Errorf("cannot start it: %w; check its command in tenon.yaml", err))
 	}
-	return &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second, MaxLineLength: maxMessage}, nil
+	return transport, nil
 }
 
 type bearer string
@@ -156,6 +159,10 @@ func (s *Server) Call(ctx context.Context, tool string, arguments json.RawMessag
 	case err = <-done:
 	case <-bounded.Done():
 	}
+	if bounded.Err() != nil {
+		// The SDK tells the server to stop in the background, and not at all once we close.
+		time.Sleep(noticeTime)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return "", false, ctx.Err()
@@ -175,6 +182,7 @@ func (s *Server) Call(ctx context.Context, tool string, arguments json.RawMessag
 // Close ends the connection, and a command with it. It does not wait long for
 // a call that was given up on.
 func (s *Server) Close() {
+	s.stop()
 	closed := make(chan struct{})
 	go func() {
 		_ = s.session.Close() // the run's outcome does not depend on how its tools exit
@@ -182,6 +190,6 @@ func (s *Server) Close() {
 	}()
 	select {
 	case <-closed:
-	case <-time.After(4 * time.Second):
+	case <-time.After(time.Second):
 	}
 }

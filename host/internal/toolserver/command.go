@@ -1,0 +1,79 @@
+package toolserver
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tenon/tenon/host/internal/kernel"
+)
+
+// grace is how long a command has to exit, at each request that it do so.
+const grace = 700 * time.Millisecond
+
+// start runs the command. The SDK's own transport would leave its children
+// running, and give up at the first line of its output that is not a message.
+func (s *Server) start(env []string) (mcp.Transport, error) {
+	cmd := exec.Command(s.Command[0], s.Command[1:]...)
+	output, stdout := io.Pipe()
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = s.Dir, slices.Clip(env), stdout, &s.stderr, grace/2
+	for _, name := range slices.Concat(kernel.BaseVariables(), []string{"TMPDIR", "TEMP"}, s.Env) {
+		if value, ok := os.LookupEnv(name); ok {
+			cmd.Env = append(cmd.Env, name+"="+value)
+		}
+	}
+	ownGroup(cmd)
+	stdin, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = cmd.Wait() // the run's outcome does not depend on how its tools exit
+		signalGroup(cmd.Process, true)
+		_ = stdout.Close()
+		close(exited)
+	}()
+	s.stop = func() {
+		_ = stdin.Close()
+		for _, kill := range []bool{false, true} {
+			select {
+			case <-exited:
+				return
+			case <-time.After(grace):
+				signalGroup(cmd.Process, kill)
+			}
+		}
+	}
+	messages, filtered := io.Pipe()
+	go func() {
+		_ = filtered.CloseWithError(keepMessages(output, filtered, &s.stderr))
+		_, _ = io.Copy(io.Discard, output) // so that the command is not stuck writing
+	}()
+	return &mcp.IOTransport{Reader: messages, Writer: stdin, MaxLineLength: maxMessage}, nil
+}
+
+// keepMessages parts the protocol from the banners and logs that servers print beside it.
+func keepMessages(output io.Reader, messages, rest io.Writer) error {
+	lines := bufio.NewScanner(output)
+	lines.Buffer(nil, maxMessage)
+	for lines.Scan() {
+		line, to := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))), rest
+		if bytes.HasPrefix(bytes.TrimPrefix(line, []byte("[")), []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
+			to = messages
+		}
+		if _, err := to.Write(append(slices.Clip(line), '\n')); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
