@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/dispatch"
 	"github.com/tenon/tenon/host/internal/parts"
 	"github.com/tenon/tenon/host/internal/term"
@@ -35,6 +36,7 @@ func (a *app) runCommand() *cobra.Command {
 	workDir := flags.String("work-dir", "", "put the profile's assets in `DIR` (default: a temporary folder)")
 	format := flags.String("format", "text", "text, markdown, json or html")
 	a.modelFlags(cmd)
+	baseURL := flags.String("base-url", "", "the `URL` of the default model's vendor, as its SDK takes it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkFormat(*format, "text", "markdown", "json", "html"); err != nil {
 			return err
@@ -47,8 +49,8 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return a.refuse(err, *format == "json")
 			}
-			job.Component, job.Request = *component, strings.Join(args[1:], "")
-			var faults [5]error
+			job.Component, job.BaseURL, job.Request = *component, *baseURL, strings.Join(args[1:], "")
+			var faults [6]error
 			job.Slots, faults[0] = assignments("--slot", *slots)
 			job.Params, faults[1] = assignments("--param", *params)
 			if *tiers != "" {
@@ -60,6 +62,7 @@ func (a *app) runCommand() *cobra.Command {
 			if job.Request == "-" {
 				job.Request, faults[4] = a.piped(false)
 			}
+			faults[5] = chat.CheckBaseURL(*baseURL)
 			if err = errors.Join(faults[:]...); err == nil && *plan {
 				err = a.printPlan(ctx, job, *format == "json")
 			} else if err == nil {
@@ -103,7 +106,7 @@ func (a *app) runJob(ctx context.Context, job dispatch.Job, format string) error
 	job.OnStep = func(component, step string) { a.status.Note(component + ": " + step) }
 	result, err := job.Run(ctx)
 	switch {
-	case result != nil && format == "json":
+	case format == "json":
 		err = cmp.Or(err, term.WriteJSON(a.stdout, result))
 	case err != nil:
 	case format == "html":

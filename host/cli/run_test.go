@@ -96,6 +96,33 @@ func TestExampleProfile(t *testing.T) {
 	wantAll(t, wantExit(t, 0, dir, "run", "ir.json", "anything", "--component", "sales_report", "--format", "html"), "&lt;b&gt;Done", `--bar: 100%">145`)
 }
 
+func TestRouting(t *testing.T) {
+	files := map[string]string{"p/binding.yml": "{kind: external, project: x}"}
+	mounts := ""
+	for id, description := range map[string]string{
+		"brew_tea": "Says how long to steep a leaf.", "track_parcel": "Finds a shipment and its delivery date.", "summarize": "Shortens a long letter.",
+		"book_table": "Reserves seats in the tea room.", "weather": "預報明天的天氣", "refund": "",
+	} {
+		mounts += "{use: " + id + "},"
+		files["p/components/"+id+"/s.md"] = "Answer."
+		files["p/components/"+id+"/component.yml"] = fmt.Sprintf(`{id: %s, description: %q, verb: v, type: analytical, realization_kind: skill, binding_mode: pinned,
+  trigger: {kind: one_shot}, llm_steps: [{name: s, tier: cheap, prompt_ref: s.md}], guardrails: [], effect: {render_blocks: [], outcome: {kind: none}}}`, id, description)
+	}
+	files["p/profile.yml"] = "{profile: p, context: {project: binding.yml}, components: [" + mounts + "]}"
+	dir, url := testenv.Tree(t, files), testenv.Vendor(t, func(testenv.Chat) testenv.Turn { return testenv.Turn{Text: "done"} })
+	for request, id := range map[string]string{
+		"Tracking number for the two green kettles, please": "track_parcel", "I need a summary of this": "summarize",
+		"reserving a seat for Friday": "book_table", "I was never refunded": "refund", "明天的天氣如何": "weather",
+	} {
+		wantAll(t, wantExit(t, 0, dir, "run", "p", request, "--json", "-m", "openai-compatible:m", "--base-url", url), "\n  \"component\": \""+id)
+	}
+	for _, request := range []string{"tell me a joke", "a letter from the bank manager", "tea"} {
+		if output := wantExit(t, 1, dir, "run", "p", request); strings.Count(output, "--component") != 6 {
+			t.Error(output)
+		}
+	}
+}
+
 func TestWarblesProjects(t *testing.T) {
 	projects := testenv.Data(t, "profiles/projects")
 	url := testenv.Vendor(t, func(c testenv.Chat) testenv.Turn {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/gate"
@@ -66,6 +67,8 @@ type Job struct {
 	Slots  map[string]string
 	Params map[string]string
 	Tiers  map[string]Tier
+	// BaseURL is where the default model is, for the tiers that fall back on it.
+	BaseURL string
 	// WorkDir is where assets land. The default is a temporary folder.
 	WorkDir string
 
@@ -102,7 +105,9 @@ type session struct {
 func (j Job) open() (*session, error) {
 	s := &session{Job: j, components: map[string]*ir.Component{}, servers: map[string]*toolserver.Server{}}
 	for i, c := range j.Profile.Components {
-		if s.components[c.ID] != nil {
+		if c.ID == "" {
+			return nil, fmt.Errorf("component %d of the IR has no id; compile it again", i+1)
+		} else if s.components[c.ID] != nil {
 			return nil, fmt.Errorf("the IR has component %q twice; compile it again", c.ID)
 		}
 		s.components[c.ID] = &j.Profile.Components[i]
@@ -118,9 +123,11 @@ func (j Job) open() (*session, error) {
 }
 
 func (s *session) close() {
+	var closing sync.WaitGroup
 	for _, server := range s.servers {
-		server.Close()
+		closing.Go(server.Close)
 	}
+	closing.Wait()
 	if s.temporary {
 		_ = os.RemoveAll(s.WorkDir) // it holds only copies
 	}
@@ -177,23 +184,24 @@ func (s *session) reachable(entries []string) (all []*ir.Component, called map[s
 // no model, but does start the MCP servers to list their tools.
 func (j Job) Plan(ctx context.Context) (*Plan, error) {
 	s, err := j.open()
-	if err != nil {
+	if refusal, ok := errors.AsType[*Refusal](err); ok {
+		return &Plan{Components: []*ComponentPlan{}, Refusals: []string{refusal.Message}}, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer s.close()
 	return s.plan(ctx, s.entries())
 }
 
-// Run routes the request, plans, and takes the steps. Once the job is opened
-// there is a result, even with an error: it holds what came before.
+// Run routes the request, plans, and takes the steps. There is a result even
+// with an error: it holds what came before.
 func (j Job) Run(ctx context.Context) (*Result, error) {
-	s, err := j.open()
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
 	result := &Result{SchemaVersion: 1, Profile: j.Profile.Profile, Steps: []StepRecord{}}
-	err = s.run(ctx, result)
+	s, err := j.open()
+	if err == nil {
+		defer s.close()
+		err = s.run(ctx, result)
+	}
 	result.conclude(err)
 	return result, err
 }

@@ -94,7 +94,7 @@ func TestGuards(t *testing.T) {
 		{[]ir.Step{guarded("b", ir.OnFlag, "a_out.x")}, `x: true`, "fine", "a ok, b skipped: ok"},
 	} {
 		j, _ := job(func(prompt string, _ llm.Request) (llm.Reply, error) {
-			if text := map[string]string{"a": c.a, "b": c.b, "c": "fine"}[prompt]; text != "" {
+			if text := map[string]string{"a": c.a, "b": c.b, "c": "fine"}[prompt[:1]]; text != "" {
 				return say(text)
 			}
 			return llm.Reply{}, fault.Externalf("the vendor is down")
@@ -206,7 +206,7 @@ func TestAResultAfterCancellationIsDropped(t *testing.T) {
 		cancel()
 		return say("too late")
 	}, component("main", calling("top", "inner"), guarded("mend", ir.OnFailure, "top")), component("inner", step("below")))
-	if result, err := j.Run(ctx); !errors.Is(err, context.Canceled) || result.Text != "" || len(s.requests) != 2 {
+	if result, err := j.Run(ctx); !errors.Is(err, context.Canceled) || result.Error.Code != "cancelled" || result.Text != "" || len(s.requests) != 2 {
 		t.Errorf("%s: %v", statuses(result), err)
 	}
 }
@@ -221,7 +221,7 @@ func TestAssertion(t *testing.T) {
 		`{"passed": true, "blocks": [{"type": "table"}]}`: "error []",
 	} {
 		j, _ := job(func(prompt string, _ llm.Request) (llm.Reply, error) {
-			if prompt == "a" {
+			if strings.HasPrefix(prompt, "a\n") {
 				return say(`{"stale": false}`)
 			}
 			return say(rendered)

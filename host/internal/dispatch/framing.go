@@ -46,6 +46,9 @@ func (s *session) frameComponent(c *ComponentPlan) (problems []string) {
 	for _, asset := range c.Assets {
 		parts = append(parts, "The working folder has the file "+asset.Path+".")
 	}
+	if c.Effect.Outcome.Kind == mutation {
+		parts = append(parts, "You can only propose the change. Nothing is applied, so do not say that it was.")
+	}
 	c.framing = strings.TrimSpace(strings.Join(parts, "\n\n"))
 	return problems
 }

@@ -104,7 +104,7 @@ func (s *session) plan(ctx context.Context, entries []string) (*Plan, error) {
 				p.refuse(c.ID, "%s %s: %s", what, r.Name, r.Via)
 			}
 		}
-		for _, problem := range slices.Concat(checkShape(c, called[c.ID]), s.frameComponent(cp), s.verifyAssets(c, p.assets)) {
+		for _, problem := range slices.Concat(checkShape(c, called[c.ID]), s.checkEdits(c), s.frameComponent(cp), s.verifyAssets(c, p.assets)) {
 			p.refuse(c.ID, "%s", problem)
 		}
 		if called[c.ID] && cp.mayWrite() != "" {
@@ -120,27 +120,9 @@ func (s *session) plan(ctx context.Context, entries []string) (*Plan, error) {
 			cp.Steps = append(cp.Steps, sp)
 		}
 	}
+	s.warnOfUnbound(p)
 	p.Runnable = len(p.Refusals) == 0
 	return p, nil
-}
-
-// checkShape refuses what tenon has no meaning for, and callees that Warble forbids.
-func checkShape(c *ir.Component, called bool) (problems []string) {
-	add := func(bad bool, format string, args ...any) {
-		if bad {
-			problems = append(problems, fmt.Sprintf(format, args...))
-		}
-	}
-	kind := c.Effect.Outcome.Kind
-	add(len(c.Steps) == 0, "it has no steps")
-	add(!slices.Contains([]string{"one_shot", "scheduled", "event"}, c.Trigger.Kind), "trigger %q is none of one_shot, scheduled and event", c.Trigger.Kind)
-	add(!slices.Contains([]string{"none", assertion, mutation}, kind), "outcome %q is none of none, assertion and mutation", kind)
-	for _, step := range c.Steps {
-		add(step.When != nil && !slices.Contains([]string{ir.OnFailure, ir.OnFlag, ir.OnMissing}, step.When.Guard), "step %s has an unknown guard", step.Name)
-	}
-	add(called && (c.Trigger.Kind != "one_shot" || c.RealizationKind != "skill" || kind != "none" || len(c.BorrowedActions) > 0),
-		"unsupported_callee: a called component must be a one_shot skill with outcome none and no borrowed actions")
-	return problems
 }
 
 func (s *session) planStep(ctx context.Context, c *ComponentPlan, step ir.Step) (*StepPlan, error) {

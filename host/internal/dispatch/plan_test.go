@@ -31,6 +31,13 @@ func TestRefusalsComeBeforeAnyCall(t *testing.T) {
 		`outcome "dispatch"`:                            func(c, _ *ir.Component) { c.Effect.Outcome.Kind = "dispatch" },
 		"unsupported_callee":                            func(_, c *ir.Component) { c.BorrowedActions = []string{"page"} },
 		"--param region=VALUE":                          func(_, c *ir.Component) { c.Params = []ir.Param{{Name: "region", Source: "runtime-injected"}} },
+		"lead back to itself":                           func(_, c *ir.Component) { c.Steps[0] = calling("s", "main") },
+		"step 2 is empty":                               func(c, _ *ir.Component) { c.Steps = append(c.Steps, ir.Step{}) },
+		"has no guard":                                  func(c, _ *ir.Component) { c.Steps[0].Conditional = true },
+		"unknown guard":                                 func(c, _ *ir.Component) { c.Steps[0].When = &ir.Guard{Guard: "if"} },
+		"nothing before it gives":                       func(c, _ *ir.Component) { c.Steps = append(c.Steps, guarded("b", ir.OnFailure, "tpo")) },
+		"which its component lacks":                     func(c, _ *ir.Component) { c.Steps[0].Capabilities = []string{"web_search"} },
+		"component 2 of the IR has no id":               func(_, c *ir.Component) { *c = ir.Component{} },
 		"not in the IR":                                 func(_, c *ir.Component) { c.ID = "other" },
 	} {
 		j, s := job(nil, component("main", calling("top", "inner")), component("inner", step("below")))
@@ -94,7 +101,10 @@ func toolServer(t *testing.T) map[string]toolserver.Config {
 		mcp.AddTool(server, &mcp.Tool{Name: name, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: readOnly}},
 			func(ctx context.Context, _ *mcp.CallToolRequest, in arguments) (*mcp.CallToolResult, any, error) {
 				if in.Size < 0 {
-					<-ctx.Done()
+					select {
+					case <-ctx.Done():
+					case <-t.Context().Done():
+					}
 					return nil, nil, ctx.Err()
 				}
 				return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.Repeat("x", in.Size)}}}, nil, nil

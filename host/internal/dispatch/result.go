@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"context"
 	"errors"
 	"slices"
 
@@ -71,6 +72,8 @@ func (r *Result) conclude(err error) {
 	r.Status = "ok"
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
 		r.Status, r.Error = "error", &Refusal{refusal.Code, err.Error()}
+	} else if errors.Is(err, context.Canceled) {
+		r.Status, r.Error = "error", &Refusal{"cancelled", "the run was interrupted"}
 	} else if err != nil {
 		r.Status, r.Error = "error", &Refusal{"failed", err.Error()}
 	} else if r.Passed != nil && !*r.Passed {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +46,7 @@ func (c *ComponentPlan) contract() *render.Contract {
 	if !verdict && len(c.Effect.RenderBlocks) == 0 {
 		return nil
 	}
-	return &render.Contract{Blocks: c.Effect.RenderBlocks, Verdict: verdict}
+	return &render.Contract{Blocks: c.Effect.RenderBlocks, Verdict: verdict, Signals: c.Effect.Outcome.Emits}
 }
 
 func (r *run) component(ctx context.Context, f *frame) (output, error) {
@@ -60,12 +59,8 @@ func (r *run) component(ctx context.Context, f *frame) (output, error) {
 			r.result.Steps = append(r.result.Steps, StepRecord{Component: f.ID, Step: step.Name, Status: "skipped", ToolCalls: []ToolRecord{}})
 			continue
 		}
-		instructions := step.prompt
-		if c := f.contract(); c != nil && i == len(f.Steps)-1 {
-			instructions += "\n\n" + c.Instructions()
-		}
 		watched := f.watched(i)
-		reply, err := r.step(ctx, f, step, instructions, f.message(step), watched)
+		reply, err := r.step(ctx, f, step, f.instructions(i), f.message(step), watched)
 		switch {
 		case err == nil:
 			if last, text, unmended = step, reply, nil; step.Produces != nil {
@@ -167,29 +162,4 @@ func (f *frame) isRepair(i int) bool {
 	}
 	before := f.Steps[i-1]
 	return *step.When == ir.Guard{Guard: ir.OnFailure, Target: before.Name} && before.Produces != nil && slices.Contains(step.Consumes, *before.Produces)
-}
-
-// message is what a step is given to work on.
-func (f *frame) message(step *StepPlan) string {
-	message := f.request
-	if strings.TrimSpace(message) == "" {
-		message = "Begin."
-	}
-	for _, name := range step.Consumes {
-		content, stored := f.artifacts[name]
-		if !stored {
-			content = "(absent: the step that makes it was skipped, or failed)"
-		}
-		message += section("artifact "+name, content)
-	}
-	if step.When != nil && step.When.Guard == ir.OnFailure {
-		message += section("failure of step "+step.When.Target, f.failures[step.When.Target])
-	}
-	return message
-}
-
-// section fences content so that nothing in it can end the section.
-func section(title, content string) string {
-	fence := render.Fence(content)
-	return fmt.Sprintf("\n\nThe %s:\n%s\n%s\n%s", title, fence, content, fence)
 }

@@ -88,12 +88,29 @@ func (s *session) bound(name string) (Tier, bool) {
 
 // tier falls back on the user's default model.
 func (s *session) tier(name string) (Tier, chat.Model, error) {
-	tier, _ := s.bound(name)
+	tier, ok := s.bound(name)
+	if !ok {
+		tier.BaseURL = s.BaseURL
+	}
 	model, err := s.Models.Model(tier.Model)
 	if errors.Is(err, chat.ErrNoModel) {
 		err = fmt.Errorf("tier %q has no model; bind it under tiers in tenon.yaml or in a --tiers file, or pass --model", name)
 	}
 	return tier, model, err
+}
+
+// warnOfUnbound names the tiers that a tiers file leaves to the default model,
+// since a misspelt one would otherwise run on the wrong model in silence.
+func (s *session) warnOfUnbound(p *Plan) {
+	warned := map[string]bool{}
+	for _, c := range p.Components {
+		for _, step := range c.Steps {
+			if _, ok := s.bound(step.Tier); !ok && len(s.Tiers) > 0 && step.Model != "" && !warned[step.Tier] {
+				warned[step.Tier] = true
+				s.Warn(fmt.Sprintf("tier %q uses the default model, %s: the tiers file has only %s", step.Tier, step.Model, strings.Join(slices.Sorted(maps.Keys(s.Tiers)), ", ")))
+			}
+		}
+	}
 }
 
 // tiersCollapse reports whether different tiers fall back on one model.

@@ -7,15 +7,12 @@ import (
 	"github.com/tenon/tenon/host/internal/gate/definition"
 )
 
-// These suit the margins of the linear policy: its fitted temperatures on large
-// sets lie near this one. They are assumed, so the confidence is only a ranking.
-const (
-	assumedTemperature = 0.2
-	assumedThreshold   = 0.75
-	assumedFloor       = 0.2
-)
+// assumedTemperature suits the margins of the linear policy: its fitted
+// temperatures on large sets lie near this one.
+const assumedTemperature = 0.2
 
-// FromFew trains a gate's own policy on rows too few to hold any out.
+// FromFew trains a gate's own policy on rows too few to hold any out. Nothing is
+// calibrated, so its confidences are only a ranking, and the caller judges the lead.
 func FromFew(ctx context.Context, def *definition.Definition, resolve Resolver, rows []dataset.Row) (*Gate, error) {
 	g, err := resolveStages(ctx, def, resolve)
 	if err != nil {
@@ -26,8 +23,6 @@ func FromFew(ctx context.Context, def *definition.Definition, resolve Resolver, 
 	if err != nil {
 		return nil, err
 	}
-	g.vocabulary = vocabularyOf(rows)
-	g.use(s, StageModel{Format: weights.Format, data: weights.Data, Temperature: assumedTemperature, Floor: assumedFloor})
-	s.threshold = assumedThreshold
+	g.use(s, StageModel{Format: weights.Format, data: weights.Data, Temperature: assumedTemperature})
 	return g, nil
 }

@@ -36,6 +36,8 @@ type Block map[string]any
 type Contract struct {
 	Blocks  []ir.Block
 	Verdict bool
+	// Signals are those that the assertion emits if it does not hold.
+	Signals []string
 }
 
 // customary suggests fields for a block that declares none.
@@ -45,6 +47,7 @@ var customary = []struct{ name, fields string }{
 	{"chart", `"title": string?, "columns": string[], "rows": row[]`},
 	{"narrative", `"title": string?, "text": string`},
 	{"diff", `"path": string, "diff": string`},
+	{"definition", `"sql": string, "source_tables": string[], "filters": string[]`},
 	{"status", `"state": string, "detail": string?, "severity": string?`},
 }
 
@@ -97,28 +100,21 @@ func Fence(content string) string {
 
 // Parse checks a model's reply. Fields that a block does not declare are dropped.
 func (c Contract) Parse(reply string) (*Page, error) {
-	var got struct {
-		Summary *string
-		Blocks  []Block
-		Passed  *bool
-	}
-	source := Unfence(reply)
-	decoder := json.NewDecoder(strings.NewReader(source))
-	decoder.UseNumber()
-	if !json.Valid([]byte(source)) || decoder.Decode(&got) != nil {
-		return nil, errors.New(`it is not a JSON object with a list of "blocks" and a text "summary"`)
+	got, err := findEnvelope(reply)
+	if err != nil {
+		return nil, err
 	}
 	page := &Page{Blocks: got.Blocks}
 	if got.Summary != nil {
 		page.Summary = *got.Summary
 	}
-	switch {
-	case c.Verdict && got.Passed == nil:
-		return nil, errors.New(`it lacks "passed", which is true or false`)
-	case len(c.Blocks) > 0 && got.Blocks == nil:
+	if c.Verdict {
+		if page.Passed, err = got.passed(c.Signals); err != nil {
+			return nil, err
+		}
+	}
+	if len(c.Blocks) > 0 && got.Blocks == nil {
 		return nil, errors.New(`it lacks "blocks"`)
-	case c.Verdict:
-		page.Passed = got.Passed
 	}
 	for i, block := range got.Blocks {
 		err := fmt.Errorf("its type %q is not declared", text.Clip(cell(block["type"]), 60))

@@ -33,6 +33,19 @@ func cell(value any) string {
 	return strings.TrimSpace(b.String())
 }
 
+// listed spells a list with commas.
+func listed(value any) string {
+	list, ok := value.([]any)
+	if !ok {
+		return cell(value)
+	}
+	cells := make([]string, len(list))
+	for i, element := range list {
+		cells[i] = cell(element)
+	}
+	return strings.Join(cells, ", ")
+}
+
 func viewOf(block Block) view {
 	rest := maps.Clone(block)
 	take := func(names ...string) string {
@@ -51,14 +64,17 @@ func viewOf(block Block) view {
 	}
 	if rows, ok := rest["rows"].([]any); ok {
 		columns, _ := rest["columns"].([]any)
+		used := []string{"rows", "columns"}
+		if series, ok := rest["series"].([]any); ok && columns == nil && rest["x"] != nil { // Warble's chart
+			columns, used = append([]any{rest["x"]}, series...), []string{"rows", "x", "series", "chart_type"}
+		}
 		if v.tabulate(columns, rows) {
-			delete(rest, "rows")
-			delete(rest, "columns")
+			maps.DeleteFunc(rest, func(name string, _ any) bool { return slices.Contains(used, name) })
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(rest)) {
-		if rest[name] != nil {
-			v.Facts = append(v.Facts, [2]string{name, cell(rest[name])})
+		if fact := listed(rest[name]); fact != "" {
+			v.Facts = append(v.Facts, [2]string{name, fact})
 		}
 	}
 	return v
