@@ -24,6 +24,9 @@ constraints:
   - {labels: refund, require: order}
   - {labels: sales_report, when: {role: staff}}
 
+# With so few rows, accepting 95% of them would let off-topic requests through.
+confidence: {coverage: 0.8}
+
 escalation:
   targets:
     agent: Someone at the desk

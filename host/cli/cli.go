@@ -102,8 +102,9 @@ func (a *app) conclude(err, stopped error) exitCode {
 func (a *app) rootCommand() *cobra.Command {
 	root := group("tenon", "Run swappable, pinned plugins for AI agent tooling",
 		a.evalCommand(), a.reportCommand(), a.evalProvidersCommand(),
-		a.askCommand(), a.runsCommand(), a.decideCommand(), a.gateCommand(), a.compileCommand(), a.runCommand(),
-		a.initCommand(), a.pluginCommand())
+		a.askCommand(), a.runsCommand(), a.decideCommand(), a.gateCommand(), a.compileCommand(), a.runCommand(), a.docCommand(),
+		a.initCommand(), a.pluginCommand(), a.serveCommand(), a.doctorCommand(), a.versionCommand())
+	a.addCompletions(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
@@ -135,6 +136,8 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 		},
 	}
 	cmd.AddCommand(commands...)
+	// Its example is the first of its first command, wherever the group is put.
+	cmd.Example, _, _ = strings.Cut(commands[0].Example, "\n")
 	return cmd
 }
 

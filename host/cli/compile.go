@@ -23,7 +23,12 @@ type compileOutput struct {
 }
 
 func (a *app) compileCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "compile DIR", Short: "Compile an agent profile to Warble's IR", Args: arguments(1, 1)}
+	cmd := &cobra.Command{
+		Use:     "compile DIR",
+		Short:   "Compile an agent profile to Warble's IR",
+		Example: "  tenon compile analyst -o analyst.json\n  tenon compile analyst -o analyst.json --check --strict",
+		Args:    arguments(1, 1),
+	}
 	opts, asJSON := compileFlags(cmd), jsonFlag(cmd)
 	var out compileOutput
 	cmd.Flags().StringVarP(&out.file, "output", "o", "", "write to this `file`, and the assets to a folder beside it")

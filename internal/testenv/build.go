@@ -42,6 +42,15 @@ func BinDir(t testing.TB) string {
 	return dir
 }
 
+// MustBinDir is BinDir for an example, which has no test to fail.
+func MustBinDir() string {
+	dir, err := build()
+	if err != nil {
+		panic(err)
+	}
+	return dir
+}
+
 // Bin returns the path of one binary in BinDir.
 func Bin(t testing.TB, name string) string {
 	t.Helper()

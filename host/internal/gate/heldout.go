@@ -42,13 +42,16 @@ func (g *Gate) holdOut(ctx context.Context, s *stage, model policy.Handle, rows 
 }
 
 // calibrate fits a model's temperature and floor, and notes its confidences.
-func (g *Gate) calibrate(m *StageModel, held []heldOut) {
+// The model's own rows, if any are given, count toward the temperature alone.
+func (g *Gate) calibrate(m *StageModel, held, own []heldOut) {
 	var samples []calibrate.Sample
 	var shares []float64
-	for _, h := range held {
+	for _, h := range slices.Concat(held, own) {
 		if sample, ok := g.sample(h); ok {
 			samples = append(samples, sample)
 		}
+	}
+	for _, h := range held {
 		if h.Label != "" {
 			shares = append(shares, h.known)
 		}

@@ -19,6 +19,7 @@ const (
 	// enoughHeldOut rows fix a temperature and a threshold well; smaller sets
 	// take turns over more folds.
 	enoughHeldOut = 1000
+	handful       = 30
 	// maxModelCalls bounds the rows on which a policy that calls a language
 	// model is calibrated.
 	maxModelCalls = 200
@@ -174,7 +175,15 @@ func (r *trainer) fit(ctx context.Context, s *stage) (held []heldOut, err error)
 			return nil, err
 		}
 	}
-	r.calibrate(&trained, held)
+	// With a handful of rows, each held-out one may share nothing with the rest,
+	// and the fit would leave the gate unsure even of its own examples.
+	var own []heldOut
+	if len(r.Val) == 0 && len(held) < handful && !s.callsModel() {
+		if own, err = r.holdOut(ctx, s, s.handle, r.Rows, r.vocabulary); err != nil {
+			return nil, err
+		}
+	}
+	r.calibrate(&trained, held, own)
 	trained.Repetitive = len(r.Val) == 0 && trained.Known >= repetitive && !slices.ContainsFunc(held, func(h heldOut) bool { return h.Text == "" })
 	r.use(s, trained)
 	return held, nil

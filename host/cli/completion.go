@@ -1,0 +1,55 @@
+package cli
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/host/internal/catalog"
+	"github.com/tenon/tenon/sdk/eval"
+	"github.com/tenon/tenon/sdk/llm"
+)
+
+// addCompletions teaches a tree of commands the names that only the project knows.
+func (a *app) addCompletions(cmd *cobra.Command) {
+	if cmd.HasParent() && cmd.Parent().Name() == "plugin" && slices.Contains([]string{"info", "add", "remove", "upgrade"}, cmd.Name()) {
+		cmd.ValidArgsFunction = a.completing("", "")
+	}
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"provider": a.completing(eval.Kind, ""), "compare": a.completing(eval.Kind, ""), "model": a.completing(llm.Kind, ":"),
+	} {
+		if cmd.Flags().Lookup(flag) != nil {
+			_ = cmd.RegisterFlagCompletionFunc(flag, complete) // it is there, and has none yet
+		}
+	}
+	for _, sub := range cmd.Commands() {
+		a.addCompletions(sub)
+	}
+}
+
+// completing offers the ids of one kind's plugins, or else every KIND/ID. With a
+// suffix they are the start of a model, and the project's aliases come too.
+func (a *app) completing(kind, suffix string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, _ []string, typed string) (names []string, directive cobra.ShellCompDirective) {
+		// A fault of the project is for the command itself to report.
+		_ = a.withCatalog(func(c *catalog.Catalog) error {
+			plugins, err := c.List(cmd.Context())
+			for _, p := range plugins {
+				if m := p.Manifest; m.Kind == cmp.Or(kind, m.Kind) {
+					names = append(names, strings.TrimPrefix(m.Name(), kind+"/")+suffix)
+				}
+			}
+			if suffix != "" && c.Project != nil {
+				names = append(names, slices.Sorted(maps.Keys(c.Project.Models))...)
+			}
+			return err
+		})
+		if directive = cobra.ShellCompDirectiveNoFileComp; suffix != "" {
+			directive |= cobra.ShellCompDirectiveNoSpace
+		}
+		return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !strings.HasPrefix(name, typed) }), directive
+	}
+}

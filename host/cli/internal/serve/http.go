@@ -1,0 +1,99 @@
+package serve
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tenon/tenon/host"
+	"github.com/tenon/tenon/host/internal/term"
+)
+
+const (
+	maxBody = 8 << 20
+	// drainTime is how long requests have to finish once the server is told to stop.
+	drainTime = 2 * time.Second
+)
+
+// Listen listens on a loopback address. A port alone means 127.0.0.1.
+func Listen(address string) (net.Listener, error) {
+	name, port, err := net.SplitHostPort(address)
+	if err != nil {
+		name, port = "", address
+	}
+	if name == "" || name == "localhost" {
+		name = "127.0.0.1"
+	}
+	if !net.ParseIP(name).IsLoopback() {
+		return nil, fmt.Errorf("%s is not on loopback; use an address such as 127.0.0.1:8470, behind a proxy if others must reach it", address)
+	}
+	return net.Listen("tcp", net.JoinHostPort(name, port))
+}
+
+// HTTP serves until ctx ends. Every route but the health check needs the token.
+func (s *Server) HTTP(ctx context.Context, listener net.Listener, token string) error {
+	guarded := func(next http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
+				w.Header().Set("WWW-Authenticate", "Bearer")
+				respond(w, nil, &failure{unauthorized, `send the header "Authorization: Bearer TOKEN"`})
+				return
+			}
+			r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+			next.ServeHTTP(w, r)
+		})
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", guarded(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, &mcp.StreamableHTTPOptions{SessionTimeout: time.Hour})))
+	mux.Handle("POST /v1/decide/{gate}", guarded(http.HandlerFunc(s.decideOverHTTP)))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { respond(w, map[string]string{"status": "ok"}, nil) })
+
+	server := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.Background(), drainTime)
+	defer cancel()
+	_ = server.Shutdown(draining) // a client's stream of notifications never ends by itself
+	return server.Close()
+}
+
+func (s *Server) decideOverHTTP(w http.ResponseWriter, r *http.Request) {
+	var in decideInput
+	decoder := json.NewDecoder(r.Body)
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&in); err != nil || decoder.More() {
+		respond(w, nil, &failure{badRequest, `the body must be one JSON object of at most 8 MiB, with "text", "fields" or "context"`})
+		return
+	}
+	var d host.Decision
+	err := s.do(r.Context(), deciding, func(g *generation) (err error) {
+		d, err = g.decide(r.Context(), r.PathValue("gate"), in)
+		return err
+	})
+	respond(w, d, err)
+}
+
+func respond(w http.ResponseWriter, result any, err error) {
+	w.Header().Set("Content-Type", "application/json")
+	if f, failed := errors.AsType[*failure](err); failed {
+		if f.Code == busy {
+			w.Header().Set("Retry-After", "1")
+		}
+		w.WriteHeader(f.status())
+		result = map[string]*failure{"error": f}
+	}
+	_ = term.NewJSONWriter(w).Write("", result, "\n") // the client has gone
+}

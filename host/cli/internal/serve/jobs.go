@@ -1,0 +1,167 @@
+package serve
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tenon/tenon/host"
+	"github.com/tenon/tenon/host/internal/bindings"
+	"github.com/tenon/tenon/host/internal/dispatch"
+	"github.com/tenon/tenon/host/internal/document"
+	"github.com/tenon/tenon/host/internal/document/workspace"
+	"github.com/tenon/tenon/host/internal/profile"
+	"github.com/tenon/tenon/host/internal/profile/ir"
+)
+
+type evalInput struct {
+	Path      string `json:"path" jsonschema:"a skill's folder, its SKILL.md, or a tree of skills"`
+	Threshold *int   `json:"threshold,omitempty" jsonschema:"the lowest passing score, from 0 to 100"`
+}
+
+func (s *Server) evalSkill(c call, in evalInput) (*host.EvalReport, error) {
+	path, err := s.inside(in.Path)
+	if err != nil {
+		return nil, err
+	}
+	skills := []host.SkillReport{}
+	report, err := c.Eval(c, host.EvalRequest{
+		Paths: []string{path}, Threshold: in.Threshold,
+		Progress: func(done, total int) { c.progress("skills evaluated", done, total) },
+		Each: func(skill host.SkillReport) error {
+			// A link may lead out of the project, and findings quote what they are about.
+			skill.Path = s.relative(skill.Path)
+			for _, name := range []string{"", "SKILL.md", "skill.md"} {
+				if _, err := s.inside(filepath.Join(skill.Path, name)); err != nil {
+					return err
+				}
+			}
+			skills = append(skills, skill)
+			return nil
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	report.Skills = skills
+	return report, nil
+}
+
+type compileInput struct {
+	Path   string `json:"path" jsonschema:"the folder that holds profile.yml"`
+	Strict bool   `json:"strict,omitempty" jsonschema:"make warnings faults"`
+}
+
+type compileOutput struct {
+	IR       *ir.Profile     `json:"ir" jsonschema:"null if the profile is refused"`
+	Faults   []profile.Fault `json:"faults"`
+	Warnings []profile.Fault `json:"warnings"`
+}
+
+func (s *Server) compileProfile(c call, in compileInput) (compileOutput, error) {
+	dir, err := s.inside(in.Path)
+	if err != nil {
+		return compileOutput{}, err
+	}
+	result, err := bindings.Compile(c, c.parts.Catalog, bindings.Options{Dir: dir, Strict: in.Strict})
+	faults, refused := errors.AsType[profile.Faults](err)
+	if refused {
+		err = nil
+	}
+	out := compileOutput{result.IR, append([]profile.Fault{}, faults...), append([]profile.Fault{}, result.Warnings...)}
+	for _, list := range [][]profile.Fault{out.Faults, out.Warnings} {
+		for i, fault := range list {
+			if _, err := s.inside(fault.File); err != nil {
+				return compileOutput{}, err // a fault may quote its file
+			}
+			list[i].File = s.relative(fault.File)
+		}
+	}
+	return out, err
+}
+
+type runInput struct {
+	Path      string            `json:"path" jsonschema:"a profile's folder, or a compiled IR"`
+	Request   string            `json:"request,omitempty"`
+	Component string            `json:"component,omitempty" jsonschema:"the entry to start; by default the request is routed"`
+	Slots     map[string]string `json:"slots,omitempty" jsonschema:"a variant for each slot; an empty one removes the slot"`
+	Params    map[string]string `json:"params,omitempty" jsonschema:"runtime-injected params"`
+}
+
+func (s *Server) runProfile(c call, in runInput) (*dispatch.Result, error) {
+	path, err := s.inside(in.Path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, run := c.parts.Chat.Begin(c, "serve run")
+	defer func() { run.End(err) }() // with a refusal too
+	job, err := c.parts.Job(ctx, bindings.Options{Dir: path})
+	if err != nil {
+		return nil, err
+	}
+	job.Request, job.Component, job.Slots, job.Params = in.Request, in.Component, in.Slots, in.Params
+	steps := 0
+	job.OnStep = func(component, step string) {
+		steps++
+		c.progress(component+": "+step, steps, 0)
+	}
+	result, err := job.Run(ctx)
+	if _, refused := errors.AsType[*dispatch.Refusal](err); refused && result != nil {
+		return result, nil // its status and error say why
+	}
+	return result, err
+}
+
+type documentInput struct {
+	Path    string            `json:"path" jsonschema:"a Markdown file"`
+	Args    []string          `json:"args,omitempty" jsonschema:"the values of $1, $2 and so on"`
+	Defines map[string]string `json:"defines,omitempty" jsonschema:"the value of each $NAME"`
+	Stdin   string            `json:"stdin,omitempty" jsonschema:"the value of $stdin"`
+	Check   bool              `json:"check,omitempty" jsonschema:"only list what is pending; write nothing and call no model"`
+}
+
+func (s *Server) runDocument(c call, in documentInput) (result *document.Result, err error) {
+	path, err := s.inside(in.Path)
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w, err := workspace.Around(path)
+	if err == nil {
+		_, err = s.inside(w.Root)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.Search = append(w.Search[:1], slices.DeleteFunc(w.Search[1:], func(dir string) bool {
+		_, err := s.inside(dir)
+		return err != nil
+	})...)
+	ctx, run := c.parts.Chat.Begin(c, "serve doc")
+	defer func() { run.End(err) }()
+	job, calls := c.parts.Document(w, path), 0
+	job.Args, job.Defines, job.Stdin = in.Args, in.Defines, in.Stdin
+	job.BeforeCall = func() error {
+		calls++
+		c.progress("asking a model", calls, 0)
+		return nil
+	}
+	if in.Check {
+		result, err = job.Collect(ctx)
+	} else {
+		result, err = job.Run(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for i, file := range result.Written {
+		result.Written[i] = s.relative(file)
+	}
+	for i, pending := range result.Pending {
+		result.Pending[i].File = s.relative(pending.File)
+	}
+	return result, nil
+}

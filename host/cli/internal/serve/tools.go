@@ -1,0 +1,82 @@
+package serve
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"sync/atomic"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tenon/tenon/host/internal/dispatch"
+)
+
+// A call is one request to a tool, with its turn come.
+type call struct {
+	context.Context
+	*generation
+	// progress reports a step, of a total if that is not 0.
+	progress func(message string, done, total int)
+}
+
+func (s *Server) addTools() {
+	reads := &mcp.ToolAnnotations{ReadOnlyHint: true}
+	addTool(s, evaluating, &mcp.Tool{
+		Name: "eval_skill", Annotations: reads,
+		Description: "Scores Agent Skills against the specification, for quality and for safety. Each finding has its file, line and remedy.",
+	}, s.evalSkill)
+	addTool(s, compiling, &mcp.Tool{
+		Name: "compile_profile", Annotations: reads,
+		Description: "Compiles an agent profile to Warble's IR, or lists all its faults. It writes nothing.",
+	}, s.compileProfile)
+	addTool(s, running, &mcp.Tool{
+		Name:        "run_profile",
+		Description: "Runs an agent profile on a request. It calls models, and the tools that the project gives the profile.",
+	}, s.runProfile)
+	addTool(s, running, &mcp.Tool{
+		Name:        "run_document",
+		Description: "Runs the directives of a Markdown document. It calls models, and writes their replies into the file.",
+	}, s.runDocument)
+}
+
+// addTool registers a tool whose schemas come from its types.
+func addTool[In, Out any](s *Server, j job, tool *mcp.Tool, work func(call, In) (Out, error)) {
+	schema, err := jsonschema.For[Out](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON."},
+		reflect.TypeFor[dispatch.Plan]():   {Type: "object", Description: "How each capability, guardrail and tier was honoured."},
+	}})
+	if err != nil {
+		panic(err) // the types are fixed
+	}
+	tool.OutputSchema = open(schema)
+	mcp.AddTool(s.mcp, tool, func(ctx context.Context, req *mcp.CallToolRequest, in In) (_ *mcp.CallToolResult, out Out, err error) {
+		var last atomic.Int64
+		progress := func(message string, done, total int) {
+			// MCP wants progress to rise with each notification.
+			if token := req.Params.GetProgressToken(); token != nil && last.Swap(int64(done)) < int64(done) {
+				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Message: message, Progress: float64(done), Total: float64(total)})
+			}
+		}
+		err = s.do(ctx, j, func(g *generation) (err error) {
+			out, err = work(call{ctx, g, progress}, in)
+			return err
+		})
+		return nil, out, err
+	})
+}
+
+// open lets an output's objects have further keys, since later versions add them.
+func open(schema *jsonschema.Schema) *jsonschema.Schema {
+	if schema == nil {
+		return nil
+	}
+	if schema.Properties != nil {
+		schema.AdditionalProperties = nil
+	}
+	for _, property := range schema.Properties {
+		open(property)
+	}
+	open(schema.Items)
+	return schema
+}
