@@ -72,6 +72,9 @@ func moduleProxy(t *testing.T) string {
 	w, root := zip.NewWriter(&archive), os.DirFS(testenv.Root())
 	for _, top := range []string{"go.mod", "go.sum", "sdk", "internal", "proto"} {
 		err := fs.WalkDir(root, top, func(name string, entry fs.DirEntry, err error) error {
+			if name == "sdk/python" { // its Go file is nothing without the others
+				return fs.SkipDir
+			}
 			if err != nil || !entry.Type().IsRegular() || top != name && path.Ext(name) != ".go" {
 				return err
 			}
