@@ -10,7 +10,7 @@ PYTHON_PROJECTS = sdk/python $(patsubst %/pyproject.toml,%,$(wildcard examples/*
 RUFF = ruff==0.17.8
 PYTHON_TOOLS = --with $(RUFF) --with mypy==2.5.0 --with pytest==9.2.0
 
-.PHONY: build install demo test lint check-python tidy generate bench dist
+.PHONY: build install demo test lint check-python tidy generate bench soak fuzz dist
 
 build: ## write every binary to bin/
 	go build $(BUILDFLAGS) -o bin/ ./cmd/...
@@ -30,7 +30,7 @@ test: build ## run the tests; TESTFLAGS passes more to go test
 
 lint: ## needs golangci-lint and buf
 	$(call in_each_module,$(LINT) run ./...)
-	cd proto && buf lint && buf format --diff --exit-code
+	cd proto && buf lint && buf format --diff --exit-code && buf breaking --against ../testdata/compat/proto.binpb
 
 check-python: ## run ruff, mypy and pytest on each Python project; needs uv
 	uv tool run $(RUFF) check --no-cache --config sdk/python/pyproject.toml host
@@ -46,6 +46,14 @@ generate: ## regenerate the Go and Python messages; needs buf and uv
 
 bench: build ## measure the speed and memory targets; BENCH=NAME picks some
 	go run ./internal/bench $(BENCH)
+
+soak: build ## 100,000 calls on a server whose plugins are disturbed 500 times; Linux only
+	go test -count=1 -timeout=1h -v -run Soak ./host/cli/internal/serve -soak
+
+FUZZTIME = 5m
+fuzz: ## run each fuzz target for FUZZTIME
+	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		(cd $$(dirname $$file) && go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME)) || exit; done
 
 dist: ## write release archives and a registry to dist/; PLATFORMS= picks some, KEY= signs
 	go run ./internal/dist -platforms '$(PLATFORMS)' -key '$(KEY)'
