@@ -17,6 +17,7 @@ import (
 )
 
 var suites = map[string]func(*bench){
+	"doc":     benchDocument,
 	"eval":    benchEval,
 	"gate":    benchGate,
 	"llm":     benchLLM,

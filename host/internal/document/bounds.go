@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mbleigh/raymond"
 	"github.com/mbleigh/raymond/lexer"
 
 	"github.com/tenon/tenon/internal/text"
@@ -20,7 +19,7 @@ const (
 
 // checkBounds refuses a template that nests too deeply, loops by any means but
 // each (which counts its own work), or may write too much in one turn.
-func checkBounds(source string, data map[string]any) error {
+func checkBounds(tokens []lexer.Token, data map[string]any) error {
 	sizes := map[string]int{}
 	whole := measure(data, sizes)
 	for _, name := range []string{"this", ".", "..", "root", "lookup"} {
@@ -29,7 +28,7 @@ func checkBounds(source string, data map[string]any) error {
 	var blocks []int // the depth outside each that is open
 	var opening, previous lexer.TokenKind
 	depth, size := 0, 0
-	for _, token := range lexer.Collect(source) {
+	for _, token := range tokens {
 		fault := ""
 		switch token.Kind {
 		case lexer.TokenOpenBlock, lexer.TokenOpenInverse:
@@ -73,7 +72,7 @@ func checkBounds(source string, data map[string]any) error {
 // measure returns about how long a value is, and notes the longest under each key.
 func measure(value any, sizes map[string]int) (size int) {
 	switch value := value.(type) {
-	case raymond.SafeString:
+	case string:
 		return len(value)
 	case []any:
 		for _, item := range value {

@@ -30,7 +30,7 @@ func Create(path, name, templateFile string) error {
 	}
 	t := &template{file: templateFile}
 	t.write(f.text, 0, 1)
-	contents, err := t.execute(map[string]any{"context_name": safe(name), "title": safe("")})
+	contents, err := t.execute(map[string]any{"context_name": asText(name), "title": ""})
 	if err != nil {
 		return t.explain(err)
 	}

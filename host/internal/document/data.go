@@ -4,13 +4,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mbleigh/raymond"
-
 	"github.com/tenon/tenon/host/internal/document/syntax"
 )
 
-// plain returns a value as a template's data. Text is marked safe, so that it
-// reaches the model as it is.
+// plain returns a value as a template's data.
 func plain(v syntax.Value) any {
 	switch n, isNumber := v.Number(); {
 	case v.Type == syntax.List:
@@ -30,10 +27,8 @@ func plain(v syntax.Value) any {
 	case isNumber && strconv.FormatFloat(n, 'f', -1, 64) == v.Text:
 		return n
 	}
-	return safe(v.Text)
+	return asText(v.Text)
 }
-
-func safe(s string) raymond.SafeString { return raymond.SafeString(asText(s)) }
 
 // asText makes any string fit for a text file with LF line ends.
 func asText(s string) string {

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/mbleigh/raymond"
+	"github.com/mbleigh/raymond/lexer"
 
 	"github.com/tenon/tenon/internal/text"
 )
@@ -27,10 +28,11 @@ func (t *template) execute(data map[string]any) (output string, err error) {
 	}()
 	removeLog()
 	source := t.source.String()
-	if err := checkBounds(source, data); err != nil {
+	tokens := lexer.Collect(source)
+	if err := checkBounds(tokens, data); err != nil {
 		return "", err
 	}
-	parsed, err := raymond.Parse(source)
+	parsed, err := raymond.Parse(unescaped(source, tokens))
 	if err != nil {
 		return "", err
 	}
@@ -43,10 +45,22 @@ func (t *template) execute(data map[string]any) (output string, err error) {
 			}
 		})
 	})
-	// The library's own would escape what it finds as HTML.
-	parsed.RegisterHelper("lookup", func(in any, key string, options *raymond.Options) any { return options.Eval(in, key) })
 	output, err = parsed.Exec(data)
 	return strings.ReplaceAll(output, braces, "{{"), err
+}
+
+// unescaped turns each {{x}} into {{&x}}, so that no value is escaped as HTML.
+func unescaped(source string, tokens []lexer.Token) string {
+	var b strings.Builder
+	from := 0
+	for _, token := range tokens {
+		if token.Kind == lexer.TokenOpen && !strings.HasSuffix(token.Val, "&") {
+			to := token.Pos + len(token.Val)
+			b.WriteString(source[from:to] + "&")
+			from = to
+		}
+	}
+	return b.String() + source[from:]
 }
 
 // each is the library's helper with objects in the order of their keys, and a

@@ -61,15 +61,15 @@ func (j Job) newRun(ctx context.Context, writable bool) *run {
 
 func (j Job) start(ctx context.Context, writable bool) (*Result, error) {
 	r := j.newRun(ctx, writable)
-	data := map[string]any{"$args": safe(strings.Join(j.Args, " ")), stdinName: safe(j.Stdin)}
+	data := map[string]any{"$args": asText(strings.Join(j.Args, " ")), stdinName: asText(j.Stdin)}
 	if j.ReadStdin != nil {
 		data[stdinName] = sync.OnceValues(j.ReadStdin)
 	}
 	for i, arg := range j.Args {
-		data["$"+strconv.Itoa(i+1)] = safe(arg)
+		data["$"+strconv.Itoa(i+1)] = asText(arg)
 	}
 	for name, value := range j.Defines {
-		data["$"+name] = safe(value)
+		data["$"+name] = asText(value)
 	}
 	items, err := r.execute(r.Path, data, nil)
 	for _, item := range items {

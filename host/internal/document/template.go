@@ -42,7 +42,7 @@ func render(file string, nodes []*syntax.Node, data map[string]any, keep bool) (
 			return nil, err
 		}
 		data = maps.Clone(data)
-		data[stdinName] = safe(input)
+		data[stdinName] = asText(input)
 	}
 	output, err := t.execute(data)
 	if err != nil {
