@@ -30,7 +30,7 @@ func checkCommandLine(t *testing.T, where, line string) (uses int) {
 	for _, rest := range strings.Split(" "+line, " tenon ")[1:] {
 		var words []string
 		for word := range strings.FieldsSeq(rest) {
-			if strings.Contains("| || && ; > <", word) {
+			if strings.Trim(word, "|&;<>") == "" {
 				break
 			}
 			words = append(words, word)
