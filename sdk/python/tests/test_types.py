@@ -51,6 +51,8 @@ def provider(run):
     "result",
     [
         None,
+        "text, which is no reason to skip",
+        eval.Result(1, None),
         eval.Result(101, True),
         eval.Result(1.5, True),
         eval.Result(1, True, ["text"]),
@@ -61,6 +63,15 @@ def provider(run):
 def test_bad_results_are_refused(result):
     with pytest.raises(testing.InvalidResult):
         testing.evaluate(provider(lambda *_: result), "")
+
+
+def test_refusals_say_what_would_do():
+    with pytest.raises(testing.InvalidResult, match="use one of: info, warning, error"):
+        testing.evaluate(provider(lambda *_: eval.Result(1, True, [eval.Finding("warn", "x")])), "")
+    plugin = provider(lambda *_: eval.Result(1, True))
+    plugin.implementation.skip_reason = lambda *_: False
+    with pytest.raises(testing.InvalidResult, match="skip_reason gave False"):
+        testing.evaluate(plugin, "")
 
 
 def test_helpers_give_options_and_a_model():

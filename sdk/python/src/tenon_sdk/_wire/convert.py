@@ -37,11 +37,22 @@ def _attribute(field: Any) -> str:
     return name + "_" if keyword.iskeyword(name) else name
 
 
-def encode(kind: type[M], value: Any, expected: type) -> M:
-    """Returns value as a message, or raises InvalidResult."""
+def expect(value: object, expected: type[T]) -> T:
+    """Returns what the plugin's code returned, or raises InvalidResult."""
     if not isinstance(value, expected):
         raise InvalidResult(f"the plugin gave {type(value).__name__} in place of {expected.__name__}")
-    return _fill(kind(), value)
+    return value
+
+
+def encode(kind: type[M], value: Any, expected: type) -> M:
+    """Returns value as a message, or raises InvalidResult."""
+    return _fill(kind(), expect(value, expected))
+
+
+@functools.cache
+def _required(kind: type) -> frozenset[str]:
+    """Returns the attributes that have no default."""
+    return frozenset(f.name for f in dataclasses.fields(kind) if f.default is f.default_factory is dataclasses.MISSING)
 
 
 def _fill(message: M, value: Any) -> M:
@@ -50,6 +61,10 @@ def _fill(message: M, value: Any) -> M:
     for field in message.DESCRIPTOR.fields:
         item = getattr(value, _attribute(field), None)
         if item is None:
+            # Left out, it would arrive as 0, false or nothing, and pass for an answer.
+            zeroed = not field.has_presence and not field.name.endswith("_json")
+            if zeroed and _attribute(field) in _required(typing.cast(Any, type(value))):
+                raise InvalidResult(f"{type(value).__name__}.{_attribute(field)} is None; give it a value")
             continue
         try:
             _set(message, field, item)
@@ -86,7 +101,8 @@ def _scalar(field: Any, item: Any) -> Any:
     if field.enum_type:
         named = field.enum_type.values_by_name.get(f"{field.enum_type.name}_{item}".upper())
         if named is None:
-            raise ValueError(f"{item!r} is unknown")
+            known = (v.name[len(field.enum_type.name) + 1 :].lower() for v in field.enum_type.values if v.number)
+            raise ValueError(f"{item!r} is unknown; use one of: {', '.join(known)}")
         return named.number
     if isinstance(item, Path):
         return os.fsencode(item)

@@ -14,7 +14,7 @@ from .._proto import eval_pb2 as pb
 from ..skill import SkillError
 from .bulk import Stream
 from .calls import Service
-from .convert import clean, encode
+from .convert import InvalidResult, clean, encode, expect
 
 CONTRACT = pb.DESCRIPTOR.services_by_name["EvalService"]
 
@@ -60,7 +60,11 @@ def judge(provider: eval.Provider, call: Call, skill: eval.Skill, options: eval.
     """Returns a skill's result, or the reason for skipping it."""
     try:
         reason = provider.skip_reason(call, skill, options)
-        return provider.run(call, skill, options) if reason is None else reason
+        if reason is None:
+            return expect(provider.run(call, skill, options), eval.Result)
+        if not isinstance(reason, str) or not reason:
+            raise InvalidResult(f"skip_reason gave {reason!r:.80}; return a reason as text, or None to run")
+        return reason
     except SkillError as e:
         return eval.Result(0, False, [eval.Finding("error", e.message, e.code, e.file, e.line, e.column)])
 
