@@ -36,6 +36,9 @@ func (a *app) compileCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&out.check, "check", false, "write nothing, and exit 1 if the file of -o or its assets are stale")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Dir, out.asJSON = args[0], *asJSON
+		if out.file == "-" {
+			out.file = ""
+		}
 		if err := out.validate(); err != nil {
 			return err
 		}
@@ -76,6 +79,9 @@ func (out compileOutput) validate() error {
 }
 
 func (a *app) deliver(result profile.Result, out compileOutput) (err error) {
+	if err := disk.CheckOutput(out.file, result.Inputs); err != nil {
+		return err
+	}
 	var content []byte
 	if out.format == "mermaid" {
 		content, result.Assets = diagram.Mermaid(result.IR), nil

@@ -94,7 +94,7 @@ func (d *document) step(n *yaml.Node) step {
 	s := step{
 		name: o.text("name"), tier: o.text("tier"), prompt: o.text("prompt_ref"), produces: o.text("produces"),
 		consumes: o.words("consumes"), capabilities: o.words("capabilities"),
-		conditional: o.flag("conditional"), exclusive: o.flag("produces_exclusive"),
+		conditional: o.toggle("conditional"), exclusive: o.toggle("produces_exclusive"),
 		calls: list(o, "component_calls", (*document).call),
 	}
 	if !yamldoc.IsNull(o.values["when"]) {

@@ -39,7 +39,11 @@ func (d *document) profile(n *yaml.Node) profileFile {
 		slots:        list(o, "slots", (*document).slot),
 		mounts:       list(o, "components", (*document).mount),
 	}
-	p.ceiling = o.child("config", shape{"config", true, nil, []string{"capability_ceiling"}}).words("capability_ceiling")
+	config := o.child("config", shape{"config", true, nil, []string{"capability_ceiling"}})
+	p.ceiling = config.words("capability_ceiling")
+	if ceiling := config.values["capability_ceiling"]; ceiling != nil && yamldoc.IsNull(ceiling) {
+		d.warnf(d.at(ceiling), "empty-value", "capability_ceiling has no value, so it allows everything; write [] to allow nothing, or remove the key")
+	}
 	return p
 }
 
@@ -64,7 +68,7 @@ func (d *document) mount(n *yaml.Node) mount {
 
 // mounted reads what a profile's mounts and an overlay's have in common.
 func (o object) mounted() mount {
-	return mount{use: o.text("use"), entrypoint: o.flag("entrypoint"), binds: table(o, "bind", (*document).free)}
+	return mount{use: o.text("use"), entrypoint: o.toggle("entrypoint"), binds: table(o, "bind", (*document).free)}
 }
 
 func (d *document) slot(n *yaml.Node) slot {

@@ -41,6 +41,15 @@ func (o object) flag(key string) field[bool] {
 	return f
 }
 
+// toggle is a flag with a default, for which null would be a guess.
+func (o object) toggle(key string) field[bool] {
+	if n := o.values[key]; n != nil && yamldoc.IsNull(n) {
+		o.mistyped(n, key, "true or false")
+		return field[bool]{at: o.at(n), bad: true}
+	}
+	return o.flag(key)
+}
+
 func (o object) free(key string) free {
 	n, f := lookup[sized](o, key)
 	if n == nil {

@@ -16,10 +16,19 @@ import (
 
 const componentFileName = "component.yml"
 
+// read notes each file that the compile depends on.
+func (c *compiler) read(file string, limit int64) ([]byte, error) {
+	data, err := c.Files.Read(file, limit)
+	if err == nil {
+		c.inputs = append(c.inputs, file)
+	}
+	return data, err
+}
+
 // loadYAML returns the mapping in a file, or nil after a fault. from is where
 // the file is named, if anywhere.
 func (c *compiler) loadYAML(file string, from Position) (*document, *yaml.Node) {
-	data, err := c.Files.Read(file, maxFileBytes)
+	data, err := c.read(file, maxFileBytes)
 	return c.parseFile(file, from, data, err)
 }
 
@@ -50,7 +59,11 @@ func (c *compiler) unreadable(file string, from Position, err error) {
 	case errors.Is(err, fs.ErrNotExist) && strings.Contains(filepath.Base(file), `\`):
 		c.errorf(from, "file-missing", `%s does not exist; separate folders with "/"`, name)
 	case errors.Is(err, fs.ErrNotExist):
-		c.errorf(from, "file-missing", "%s does not exist%s", name, hint{filepath.Base(file), c.Files.List(filepath.Dir(file))})
+		if h := (hint{filepath.Base(file), c.Files.List(filepath.Dir(file))}); slices.Contains(h.known, h.word) {
+			c.errorf(from, "file-missing", "%s is a symlink that leads nowhere; put the file in its place", name)
+		} else {
+			c.errorf(from, "file-missing", "%s does not exist%s", name, h)
+		}
 	case errors.Is(err, text.ErrNotRegular):
 		c.errorf(from, "file-missing", "%s is not a regular file; name a file, not a folder, pipe or device", name)
 	case errors.Is(err, text.ErrTooLarge):
@@ -81,7 +94,7 @@ func (c *compiler) readRef(dir string, ref word, limit int64) (file string, data
 		return "", nil, false
 	}
 	file = filepath.Join(dir, ref.value)
-	data, err := c.Files.Read(file, limit)
+	data, err := c.read(file, limit)
 	if err != nil {
 		c.unreadable(file, ref.at, err)
 	}
@@ -114,7 +127,7 @@ type hit struct {
 func (c *compiler) find(id string, sources []string) (hits []hit) {
 	for _, source := range sources {
 		file := filepath.Join(source, id, componentFileName)
-		if data, err := c.Files.Read(file, maxFileBytes); !errors.Is(err, fs.ErrNotExist) {
+		if data, err := c.read(file, maxFileBytes); !errors.Is(err, fs.ErrNotExist) {
 			hits = append(hits, hit{file, data, err})
 		}
 	}

@@ -54,6 +54,8 @@ type Result struct {
 	// Assets holds each asset's bytes under "component/path".
 	Assets   map[string][]byte
 	Warnings []Fault
+	// Inputs lists the files that were read, apart from the context's.
+	Inputs []string
 }
 
 // A compiler is the state of one compile.
@@ -68,6 +70,7 @@ type compiler struct {
 	questions            []question
 	assets               map[string][]byte
 	assetBytes           int
+	inputs               []string
 }
 
 // Compile checks a project and returns its IR. A refusal is Faults, and comes
@@ -84,7 +87,7 @@ func Compile(ctx context.Context, in Input) (Result, error) {
 	if len(c.errors) > 0 {
 		return Result{Warnings: c.warnings.sorted()}, c.errors.sorted()
 	}
-	return Result{IR: p, Assets: c.assets, Warnings: c.warnings.sorted()}, nil
+	return Result{IR: p, Assets: c.assets, Warnings: c.warnings.sorted(), Inputs: c.inputs}, nil
 }
 
 func (c *compiler) compile(ctx context.Context) (*ir.Profile, error) {

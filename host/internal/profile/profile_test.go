@@ -132,6 +132,16 @@ func TestIndependentFaultsComeTogether(t *testing.T) {
 		`profile.yml:5:10 component-not-found "steep"`)
 }
 
+func TestNullIsNoGuess(t *testing.T) {
+	wantFaults(t, teaShop().with("profile.yml", "", "    entrypoint: null\nconfig: {capability_ceiling: null}\n"),
+		`profile.yml:5:17 wrong-type true or false`,
+		`profile.yml:6:30 empty-value allows everything`)
+}
+
+func TestAStepCannotConsumeItsOwnArtifact(t *testing.T) {
+	wantFaults(t, teaShop().with(componentPath, "[water]", "[tea], produces: tea"), `component.yml:11:63 flow-invalid produces itself`)
+}
+
 func TestOneMistakeIsOneFault(t *testing.T) {
 	slotted := teaShop().with(componentPath, "", "slots: [{name: tone, default: a, variants: {a: a.md}}]\n").with("components/brew/a.md", "", "Calm.")
 	add := func(lines string) memory { return teaShop().with(componentPath, "", lines) }

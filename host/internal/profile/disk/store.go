@@ -21,6 +21,22 @@ import (
 	"github.com/tenon/tenon/internal/text"
 )
 
+// CheckOutput refuses a path that is a folder or one of the compile's inputs.
+func CheckOutput(path string, inputs []string) error {
+	output, _ := os.Stat(path)
+	if output == nil {
+		return nil
+	} else if output.IsDir() {
+		return fmt.Errorf("-o %s is a folder; name a file, such as %s", path, filepath.Join(path, "ir.json"))
+	}
+	for _, file := range inputs {
+		if input, err := os.Stat(file); err == nil && os.SameFile(input, output) {
+			return fmt.Errorf("-o %s is one of the profile's own files; name another", path)
+		}
+	}
+	return nil
+}
+
 // Store writes the assets and then the file that speaks of them, and removes
 // the assets that only the file's last version had.
 func Store(path string, content []byte, assets map[string][]byte) error {
