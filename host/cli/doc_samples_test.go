@@ -102,7 +102,9 @@ func (run *sampleRun) correct(sample, source string) {
 		inText("@comment { note: \"plain text\" }\n", "\n")
 	case "09": // nothing is escaped, and the placeholders stay
 		inText("&amp;", "&")
-		run.Document = source[:strings.Index(source, "@answer")] + run.Document[strings.Index(run.Document, "<!--"):]
+		written, _, _ := strings.Cut(source, "@answer")
+		_, anchors, _ := strings.Cut(run.Document, "<!--")
+		run.Document = written + "<!--" + anchors
 	case "10": // it is all text
 		*run = sampleRun{Stdout: source, Document: source}
 	}

@@ -47,9 +47,10 @@ func checkBounds(tokens []lexer.Token, data map[string]any) error {
 			opening = token.Kind
 		case lexer.TokenID:
 			name := strings.Trim(token.Val, "[]")
-			if opening == lexer.TokenOpenBlockParams {
+			switch opening {
+			case lexer.TokenOpenBlockParams:
 				sizes[name] = whole
-			} else if opening == lexer.TokenOpen || opening == lexer.TokenOpenUnescaped {
+			case lexer.TokenOpen, lexer.TokenOpenUnescaped:
 				size += sizes[name]
 			}
 		}

@@ -74,10 +74,10 @@ func TestTemplateLimits(t *testing.T) {
 		nest("{{#if a}}{{! {{/ }}", "", "{{/if}}", 500):                "nests more than",
 		"{{#if a}}" + strings.Repeat("{{else if a}}", 500) + "{{/if}}": "nests more than",
 		"{{not " + nest("(not ", "a", ")", 500) + "}}":                 "nests more than",
-		strings.Repeat("{{big}}", 300):                                  "may pass the limit",
-		nest("{{#each @root.l}}", "{{@root.big}}", "{{/each}}", 40):     "its loops pass",
-		nest("{{#@root.l}}", "x", "{{/@root.l}}", 40):                   "must be if, unless",
-		"text\n%% note\n{{#if a}}\n{{oops":                              "t.md:4:1",
+		strings.Repeat("{{big}}", 300):                                 "may pass the limit",
+		nest("{{#each @root.l}}", "{{@root.big}}", "{{/each}}", 40):    "its loops pass",
+		nest("{{#@root.l}}", "x", "{{/@root.l}}", 40):                  "must be if, unless",
+		"text\n%% note\n{{#if a}}\n{{oops":                             "t.md:4:1",
 	} {
 		newDesk(t, "@include { data: { l: [1, 2], big: '"+strings.Repeat("x", 1<<20)+"' } } t.md\n", files{"t.md": template}).fails("t.md:", want)
 	}
