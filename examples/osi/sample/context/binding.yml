@@ -1,0 +1,2 @@
+kind: osi
+project: bakery.yaml

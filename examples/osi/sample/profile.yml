@@ -1,0 +1,5 @@
+profile: sample
+context:
+  project: context/binding.yml
+components:
+  - use: trend
