@@ -18,15 +18,7 @@ func TestTutorial(t *testing.T) {
 		t.Skip("it compiles a plugin, in a Unix shell")
 	}
 	t.Parallel()
-	page, err := os.ReadFile(filepath.Join(testenv.Root(), "docs", "authoring.md"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	script := ""
-	for _, rest := range strings.Split(string(page), "```sh\n")[1:] {
-		block, _, _ := strings.Cut(rest, "```")
-		script += block
-	}
+	script := shellBlocks(t, filepath.Join(testenv.Root(), "docs", "authoring.md"))
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-exc", script)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "CGO_ENABLED=0", "TENON_HOME="+t.TempDir(),
@@ -52,11 +44,19 @@ func TestExamplePluginsConform(t *testing.T) {
 		t.Fatal("there are no example plugins")
 	}
 	for _, manifest := range manifests {
-		cmd := exec.CommandContext(t.Context(), testenv.Bin(t, "tenon"), "plugin", "test", filepath.Dir(manifest))
-		cmd.Dir = t.TempDir()
-		cmd.Env = append(cmd.Environ(), "TENON_HOME="+t.TempDir())
-		if output, err := cmd.CombinedOutput(); err != nil {
-			t.Errorf("%s: %v\n%s", manifest, err, output)
-		}
+		dir := filepath.Dir(manifest)
+		t.Run(filepath.Base(dir), func(t *testing.T) {
+			args := []string{"plugin", "test", dir}
+			if filepath.Base(dir) == "encoder" {
+				// The suite cannot grant the folder. TestEncoderCascade runs the plugin confined.
+				args = append(args, "--set", "folder="+encoderFolder(t), "--sandbox", "off", "--timeout", "1m")
+			}
+			cmd := exec.CommandContext(t.Context(), testenv.Bin(t, "tenon"), args...)
+			cmd.Dir = t.TempDir()
+			cmd.Env = append(cmd.Environ(), "TENON_HOME="+t.TempDir())
+			if output, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
 	}
 }
