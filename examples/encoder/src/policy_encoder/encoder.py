@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tenon_sdk import Call
 from tokenizers import Tokenizer
@@ -23,6 +22,10 @@ class Encoder:
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files = files
         self._tokenizer = Tokenizer.from_str(files[TOKENIZER].decode()).compile()
+        # Its telemetry starts on import, unless this is set first.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
