@@ -23,7 +23,7 @@ func TestDecideCallsFunctionsAndFollowsTheFile(t *testing.T) {
 	req := host.DecideRequest{
 		Gate: filepath.Join(dir, "gate.yaml"), Fields: map[string]any{"level": 1},
 		Functions: map[string]func(context.Context, host.Decision) (string, error){
-			"page": func(context.Context, host.Decision) (string, error) { calls++; return "paged", nil },
+			"page": func(ctx context.Context, _ host.Decision) (string, error) { calls++; return "paged", ctx.Err() },
 		},
 	}
 	if d, err := h.Decide(t.Context(), req); err != nil || d.Execution == nil || d.Execution.Output != "paged" {

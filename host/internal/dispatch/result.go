@@ -70,13 +70,14 @@ func (r *Result) accept(c *ir.Component, out output) {
 
 func (r *Result) conclude(err error) {
 	r.Status = "ok"
-	if refusal, ok := errors.AsType[*Refusal](err); ok {
+	switch refusal, refused := errors.AsType[*Refusal](err); {
+	case refused:
 		r.Status, r.Error = "error", &Refusal{refusal.Code, err.Error()}
-	} else if errors.Is(err, context.Canceled) {
+	case errors.Is(err, context.Canceled):
 		r.Status, r.Error = "error", &Refusal{"cancelled", "the run was interrupted"}
-	} else if err != nil {
+	case err != nil:
 		r.Status, r.Error = "error", &Refusal{"failed", err.Error()}
-	} else if r.Passed != nil && !*r.Passed {
+	case r.Passed != nil && !*r.Passed:
 		r.Status = "failed"
 	}
 	r.Blocks, r.Candidates = append([]render.Block{}, r.Blocks...), append([]Candidate{}, r.Candidates...)

@@ -85,11 +85,12 @@ func (f *flow) check(s step) {
 }
 
 func (f *flow) needArtifact(s step, verb string, artifact word) {
-	if f.artifacts.lacks(artifact) {
+	switch {
+	case f.artifacts.lacks(artifact):
 		f.errorf(artifact.at, "flow-invalid", "the step %s %s %s, which no step produces%s", quote(s.name.value), verb, quote(artifact.value), f.made.hint(artifact))
-	} else if f.made.lacks(artifact) && s.produces.set && s.produces.value == artifact.value {
+	case f.made.lacks(artifact) && s.produces.set && s.produces.value == artifact.value:
 		f.errorf(artifact.at, "flow-invalid", "the step %s %s %s, which it produces itself; name an earlier step's artifact", quote(s.name.value), verb, quote(artifact.value))
-	} else if f.artifacts.has(artifact.value) && f.made.lacks(artifact) {
+	case f.artifacts.has(artifact.value) && f.made.lacks(artifact):
 		f.errorf(artifact.at, "flow-invalid", "the step %s %s %s, which no earlier step produces; move it below the step that does", quote(s.name.value), verb, quote(artifact.value))
 	}
 }

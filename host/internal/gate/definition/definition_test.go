@@ -27,7 +27,7 @@ var faults = map[string]string{
 	"labels: {a: }\nescalation: {causes: {neartie: escalate_to_human}}":                    `did you mean "near_tie"`,
 	"labels: {a: }\nescalation: {targets: {x: {policy: p, then: x}}}":                      "further down",
 	"labels: {a: }\nescalation: {causes: {empty: {action: escalate_to_human, target: x}}}": `unknown target "x"`,
-	"labels: {a: {template: '{namex}'}}":                                                    "has no {namex}",
+	"labels: {a: {template: '{namex}'}}":                                                   "has no {namex}",
 	"labels: {a: {run: ['{text}']}}":                                                       "takes no placeholder",
 	"labels: {a: {run: [env, sh, -c, 'x {text}']}}":                                        "a shell would parse",
 	"labels: {a: {run: [go.BAT, '{text}']}}":                                               "a shell would parse",

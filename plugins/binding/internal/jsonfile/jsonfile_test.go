@@ -57,7 +57,7 @@ func TestEveryEncodingReadsAlike(t *testing.T) {
 func TestFaultsArePlaced(t *testing.T) {
 	padding := "{\"any\": \"" + strings.Repeat("é", 70_000) + "\",\n"
 	for content, want := range map[string]string{
-		"{\n\n  \"nam\": 1}":                      `a.json:3:3: unknown key "nam"; did you mean "name"?`,
+		"{\n\n  \"nam\": 1}":                       `a.json:3:3: unknown key "nam"; did you mean "name"?`,
 		"\n {\"any\": 1}":                          `a.json:2:2: this object has no "name"`,
 		`{"name"  :  null}`:                        `1:2: "name" is null`,
 		`{"name": "a", "name": "b"}`:               `1:15: "name" is given twice`,
