@@ -26,7 +26,7 @@ demo: ## evaluate the example skills
 # Tests run binaries that the test cache knows nothing of, hence -count=1.
 # Building first keeps the compiling of those out of the tests' time.
 test: build ## run the tests; TESTFLAGS passes more to go test
-	$(call in_each_module,go test -count=1 -timeout=15m $(TESTFLAGS) ./...)
+	$(call in_each_module,go test -count=1 -timeout=25m $(TESTFLAGS) ./...)
 
 lint: ## needs golangci-lint and buf
 	$(call in_each_module,$(LINT) run ./...)

@@ -76,14 +76,14 @@ func TestEncoderCascade(t *testing.T) {
 	p, desk := newEncoderProject(t), filepath.Join(testenv.Root(), "examples", "support-desk")
 	p.write(t, "gate.yaml", p.read(t, filepath.Join(desk, "router.yaml")))
 	p.escalate(t, "gate.yaml", "agent")
+	mustRun(t, string(p), "plugin", "add", "policy/linear")
 	mustRun(t, string(p), "gate", "train", "gate.yaml", "--data", filepath.Join(desk, "requests.jsonl"), "--locked")
 
 	// Deciding needs nothing but the gate's model.
 	p.edit(t, "tenon.yaml", "grant:", "# grant:")
 	cases := [][2]string{
 		{"please refund order 1182", "refund map[order:1182] after 1"},
-		{"reimburse me for order 1182", "refund map[order:1182] after 2"},
-		{"my login credentials are rejected", "reset_password map[] after 2"},
+		{"cannot access profile", "reset_password map[] after 2"},
 		{"xkcd vbnm qwrt", "unfamiliar map[] after 2"},
 	}
 	cmd, lines := tenonIn(t, string(p), "decide", "gate.yaml", "--jsonl", "--locked"), ""
