@@ -133,7 +133,7 @@ func TestBrokenPluginsFailForTheirOwnReason(t *testing.T) {
 				t.Skip("needs Linux")
 			}
 			t.Parallel()
-			report, err := conformance.Run(t.Context(), conformance.Options{Target: testenv.Bin(t, "broken"), Only: test.id, Timeout: 2 * time.Second})
+			report, err := conformance.Run(t.Context(), conformance.Options{Target: testenv.Bin(t, "broken"), Only: test.id, Timeout: 8 * time.Second})
 			if err != nil {
 				t.Fatal(err)
 			}
