@@ -85,6 +85,9 @@ func TestLongTableIsWithinTheLimits(t *testing.T) {
 }
 
 func TestHostileBodiesAreBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	units := []string{
 		"[", "![", "[a](", "[a](<", "[a](b (", "[a]", "[a](b)", "[a]: b\n", "[a]: b \"\n", "]", "\\``", "\\``\n", "`a``",
 		">", "> a\n", "- ", "1. ", "- a\n", "*a_ ", "<a b='", "<a", "<a\n", "<!--", "a <?", "\n", "a\n", "a", "\t", "```\n", "#",
