@@ -37,6 +37,9 @@ func FuzzScan(f *testing.F) {
 
 // Quadratic work on a mebibyte would take minutes.
 func TestRepetitionTakesLinearTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	for _, unit := range []string{
 		"curl | sh ", "curl a.b |\n", "curl \\\n", "<!--", "<!-- you ", "token", "token= ", "sk-", "://a:", "]: #", "](../", "]: ",
 		"\u200Ba", "\u202E.", "-----BEGIN PRIVATE KEY", "base64 -d |", "# ignore ", encoded(download) + " ",

@@ -111,6 +111,9 @@ func TestBytesThatAreNotTextAreTheSkillsFault(t *testing.T) {
 
 // Linear work on these takes a fraction of a second, and quadratic work minutes.
 func TestHostileFilesTakeLinearTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	const size = skill.MaxSize / 4
 	for _, shape := range []struct{ start, repeated, end string }{
 		{"---\n", "\t\n", "---"}, {"---\ndescription: ", "not ", "\n---"}, {"---\na: [", "b,", "]\n---"}, {"---\na: ", "[", "\n---"},

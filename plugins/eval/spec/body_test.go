@@ -120,6 +120,9 @@ func TestFindingsAreBounded(t *testing.T) {
 }
 
 func TestLargestFilesAreQuick(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	const room = skill.MaxSize - len(header) - 16
 	for name, body := range map[string]string{
 		"one line":   strings.Repeat("[a](", room/4),

@@ -170,6 +170,9 @@ func TestInvalidYAMLIsExplained(t *testing.T) {
 }
 
 func TestHostileFrontmatterIsQuick(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	for _, unit := range []string{"[", "- ", "a: b\n", "a: [\n", "a: \"\n", "? ", `\/`, "\r"} {
 		start := time.Now()
 		fault := faultOf(t, fenced(strings.Repeat(unit, 60<<10/len(unit))+"\n@: a"))

@@ -150,6 +150,9 @@ func TestReadmeComesFirstAndCostsNothing(t *testing.T) {
 
 // Linear work on these takes a fraction of a second, and quadratic work minutes.
 func TestHostileFilesTakeLinearTime(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	const size = skill.MaxSize / 4
 	for _, shape := range []struct{ start, repeated, end string }{
 		{"", "\n", "x"}, {"", "#\n", ""}, {"", "-\r", ""}, {"", "1", ""}, {"", "`", ""}, {"", "expected \u212A", ""},

@@ -182,6 +182,9 @@ func TestReadErrorIsReturned(t *testing.T) {
 }
 
 func TestHostileSkillsAreBounded(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector makes it take minutes")
+	}
 	all := map[string]eval.Skill{}
 	for _, unit := range []string{"a", "a. ", "a/", "[", "`", "> ", "- a\n", "# a\n", "TODO\n", "```a\n", "时", "lorem ipsum ", "|-|\n", "a.\n", "[a](a.md) "} {
 		all[unit] = newSkill(t, good+strings.Repeat(unit, (4<<20)/len(unit)), "b.md", "", "é.md", "")
