@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"strconv"
@@ -34,6 +35,16 @@ func (d *Document) Decode(v any) error {
 		return syntaxError(d.File, err)
 	}
 	return nil
+}
+
+// ShortOrLong is the UnmarshalYAML of a struct that may be written as just one of its
+// fields. It decodes a scalar into short and anything else into long, whose type
+// must not have that method itself.
+func ShortOrLong(n *yaml.Node, short, long any) error {
+	if n.Kind == yaml.ScalarNode {
+		return n.Decode(short)
+	}
+	return n.Decode(long)
 }
 
 // CheckKeys refuses lists and mappings as keys. It must precede any decoding:
@@ -97,7 +108,7 @@ func (s *shapeChecker) check(n *yaml.Node, t reflect.Type, name string) {
 			s.check(item, t.Elem(), "each entry of "+name)
 		}
 	case n.Kind != yaml.ScalarNode || !fits(n, t):
-		s.faultf(n, "%s must be %s, not %s", name, describeType(t), Describe(n))
+		s.faultf(n, "%s must be %s, not %s%s", name, describeType(t), Describe(n), noBreakHint(n.Value))
 	}
 }
 
@@ -118,7 +129,8 @@ func (s *shapeChecker) checkStruct(n *yaml.Node, t reflect.Type) {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.MappingNode:
 			s.checkStruct(value, t)
 		default:
-			s.faultf(key, "unknown key %q%s", text.Clip(key.Value, 60), suggest.HintOrList(key.Value, names))
+			hint := cmp.Or(noBreakHint(key.Value), suggest.HintOrList(key.Value, names))
+			s.faultf(key, "unknown key %q%s", text.Clip(key.Value, 60), hint)
 		}
 	}
 }

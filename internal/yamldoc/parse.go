@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 	"strconv"
 	"strings"
 
@@ -93,6 +92,7 @@ func parseMasked(file, source string) (*Document, error) {
 			if len(source) <= maxSearchBytes {
 				fault.Line = failingLine(source, err)
 			}
+			fault.Message += likelyCause(source, fault.Line)
 			return nil, fault
 		}
 		root := node.Content[0]
@@ -107,96 +107,6 @@ func parseMasked(file, source string) (*Document, error) {
 			return nil, err
 		}
 	}
-}
-
-// syntaxError recovers the line, which yaml.v3 offers only inside its message.
-func syntaxError(file string, err error) *Error {
-	e := &Error{File: file, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-	if rest, ok := strings.CutPrefix(e.Message, "line "); ok {
-		number, message, _ := strings.Cut(rest, ": ")
-		if line, err := strconv.Atoi(number); err == nil {
-			e.Line, e.Message = line, message
-		}
-	}
-	return e
-}
-
-// maxSearchBytes is the largest source that is worth parsing again and again
-// for a better line number.
-const maxSearchBytes = 256 << 10
-
-// failingLine returns the first line with which source fails as the whole did.
-// The line that yaml.v3 names is often where the enclosing mapping began, one
-// too low, or missing.
-func failingLine(source string, whole error) int {
-	var ends []int
-	end := 0
-	for line := range strings.Lines(source) {
-		end += len(line)
-		ends = append(ends, end)
-	}
-	return 1 + sort.Search(len(ends)-1, func(i int) bool {
-		decoder := yaml.NewDecoder(strings.NewReader(source[:ends[i]]))
-		for {
-			if err := decoder.Decode(new(yaml.Node)); err != nil {
-				return err.Error() == whole.Error()
-			}
-		}
-	})
-}
-
-type checker struct {
-	doc        *Document
-	aliasNodes int
-}
-
-// check walks n with aliases expanded; via is the outermost alias followed.
-func (c *checker) check(n *yaml.Node, depth int, via *yaml.Node) error {
-	if via != nil {
-		if c.aliasNodes++; c.aliasNodes > MaxAliasNodes {
-			return c.doc.Errorf(via, "aliases expand to more than %d values; write out the ones you need", MaxAliasNodes)
-		}
-	}
-	if depth > MaxDepth {
-		return c.doc.Errorf(n, "values are nested more than %d deep", MaxDepth)
-	}
-	if n.Kind == yaml.AliasNode {
-		if via == nil {
-			via = n
-		}
-		return c.check(n.Alias, depth+1, via)
-	}
-	if n.Kind == yaml.MappingNode && via == nil {
-		if err := c.checkKeys(n); err != nil {
-			return err
-		}
-	}
-	for _, child := range n.Content {
-		if err := c.check(child, depth+1, via); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *checker) checkKeys(mapping *yaml.Node) error {
-	lines := make(map[string]int, len(mapping.Content)/2)
-	for i := 0; i < len(mapping.Content); i += 2 {
-		written := mapping.Content[i] // an alias has a position of its own
-		key := Resolve(written)
-		if key.Kind != yaml.ScalarNode {
-			continue
-		}
-		if line, ok := lines[key.Value]; ok {
-			where := ""
-			if line < written.Line {
-				where = ", " + text.Count(written.Line-line, "line") + " above"
-			}
-			return c.doc.Errorf(written, "key %q is repeated%s; keep one", text.Clip(key.Value, 60), where)
-		}
-		lines[key.Value] = written.Line
-	}
-	return nil
 }
 
 // Errorf returns an *Error at n, or at the document as a whole if n is nil.
