@@ -50,11 +50,23 @@ func TestSeveralModels(t *testing.T) {
 	}
 }
 
+func TestJSONWithOneDataset(t *testing.T) {
+	c, err := read(t, `{"semantic_model": [{"name": "m", "datasets": [{"name": "a\/\\/\ud83c\udf5e\u00e9", "source": "s"}],
+	"metrics": [{"name": "rows", "expression": {"dialects": [{"expression": "COUNT(*)"}]}}]}]}`)
+	const want = `[{rows a/\/🍞é true additive}] 1`
+	if got := fmt.Sprint(c.Metrics, len(c.Edges)); err != nil || got != want {
+		t.Errorf("got %s, %v %s; want %s", got, err, c.ParseError, want)
+	}
+}
+
 func TestFaults(t *testing.T) {
 	for _, c := range [][3]string{
 		{"source: shop.main.sales", "source: a: b", "m.yaml:5: mapping values"},
 		{"source: shop.main.sales", "table: sales", "m.yaml:4:9: an entry of datasets has no source"},
 		{"source: shop.main.sales", "name: again", "m.yaml:5:9: name is given twice"},
+		{"semantic_model:", "```yaml\nsemantic_model:", "line 1 is a Markdown fence"},
+		{"  - name: bakery", "\t- name: bakery", "line 2 is indented with a tab"},
+		{"name: bakery", "name:\u00a0bakery", "line 2 has a no-break space"},
 		{"is_time: true", "is_time: daily", "m.yaml:9:34: is_time must be true or false"},
 		{"name: loaves", "name: Sales", `m.yaml:15:15: the dataset "Sales" is also at m.yaml:4:15`},
 		{"to_columns: [id]", "to_columns: id", "m.yaml:22:89: to_columns must be a list"},

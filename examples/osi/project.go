@@ -64,6 +64,10 @@ func (s scope) addMetric(m metric) {
 			sources = append(sources, holders[0])
 		}
 	}
+	// COUNT(*), or a column that is no field, names no dataset. A lone one is still meant.
+	if len(sources) == 0 && len(s.model.datasets) == 1 {
+		sources = append(sources, s.model.datasets[0].name)
+	}
 	owner := s.model.text
 	if len(sources) > 0 && !slices.ContainsFunc(sources, func(n name) bool { return n.key() != sources[0].key() }) {
 		if only, ok := s.datasets[sources[0].key()]; ok {

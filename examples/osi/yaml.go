@@ -34,12 +34,12 @@ type value struct {
 
 // find returns a top-level key's value in each document that has it.
 func (w *walker) find(text, key string) (found []value, _ error) {
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(asYAML(text))); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			cause := strings.TrimPrefix(err.Error(), "yaml: ")
+			cause := strings.TrimPrefix(err.Error(), "yaml: ") + likelyCause(text)
 			if numbered, ok := strings.CutPrefix(cause, "line "); ok {
 				return nil, fmt.Errorf("%s:%s", w.file, numbered)
 			}
