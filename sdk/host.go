@@ -36,3 +36,9 @@ func HostConn(ctx context.Context) (grpc.ClientConnInterface, error) {
 	}
 	return conn, nil
 }
+
+// CacheDir returns the folder in which the plugin may keep what it can fetch or
+// make again. It is "" without [Permissions.Cache], and when no host launched
+// the plugin. Other launches share the folder, and it may be removed at any
+// time: write by renaming, and check what is read.
+func CacheDir() string { return os.Getenv(wire.EnvCacheDir) }

@@ -56,6 +56,8 @@ type Permissions struct {
 	// relative to the user's project.
 	Read  []string `yaml:"read,omitempty" json:"read,omitempty"`
 	Write []string `yaml:"write,omitempty" json:"write,omitempty"`
+	// Cache asks for a folder that outlasts a launch; see [CacheDir].
+	Cache bool `yaml:"cache,omitempty" json:"cache,omitempty"`
 	// Ports lists the TCP ports that the plugin connects to.
 	Ports []int `yaml:"ports,omitempty" json:"ports,omitempty"`
 	// Env names the variables that the plugin gets from the host's environment.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -45,8 +46,14 @@ func (a *app) gateTrainCommand() *cobra.Command {
 			return err
 		}
 		return a.withRun(cmd, func(ctx context.Context, p parts.Parts) error {
-			bar := a.status.Progress("training", false)
-			t.Progress = func(done float64) { bar.Set(int64(100*done), 100) }
+			bar, shown := a.status.Progress("training", false), ""
+			t.Progress = func(done float64, activity string) {
+				if activity != shown {
+					bar.End()
+					bar, shown = a.status.Progress(cmp.Or(activity, "training"), false), activity
+				}
+				bar.Set(int64(100*done), 100)
+			}
 			g, summary, err := gate.Train(ctx, def, p.Policies, t)
 			if bar.End(); err != nil {
 				return err

@@ -17,6 +17,7 @@ const (
 	EnvPlugin     = "TENON_PLUGIN"      // KIND/ID@VERSION, selecting one plugin of the binary
 	EnvToken      = "TENON_TOKEN"       // the secret that every call carries
 	EnvHostSocket = "TENON_HOST_SOCKET" // where host services listen, if any are required
+	EnvCacheDir   = "TENON_CACHE_DIR"   // the folder that outlasts a launch, if it is granted
 )
 
 // HostSocket is the name of the host's socket, beside the plugin's.

@@ -79,7 +79,7 @@ func NewClient(conn grpc.ClientConnInterface) *Client {
 	return &Client{rpc: rpc, stream: bulk.NewClient(wire.CallsOf(conn), open)}
 }
 
-// Train implements the method of Policy. Progress may be nil.
+// Train implements the method of Policy. Progress and Activity may be nil.
 func (c *Client) Train(ctx context.Context, t Training) (Weights, error) {
 	call, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -97,6 +97,9 @@ func (c *Client) Train(ctx context.Context, t Training) (Weights, error) {
 		}
 		if done := response.GetProgress(); t.Progress != nil && done > 0 {
 			t.Progress(min(done, 1))
+		}
+		if report, ok := response.GetKind().(*policyv1.TrainResponse_Activity); ok && t.Activity != nil {
+			t.Activity(report.Activity)
 		}
 	}
 	if errors.Is(err, io.EOF) {

@@ -39,6 +39,9 @@ func (s *spy) Train(_ context.Context, t policy.Training) (policy.Weights, error
 	for _, done := range []float64{0.5, 0.501, 0.2, math.NaN(), 7} {
 		t.Progress(done)
 	}
+	for _, what := range []string{"", "caf\xe9", "caf\xe9", ""} {
+		t.Activity(what)
+	}
 	if len(t.Examples) == 0 {
 		return policy.Weights{}, errors.New("no examples")
 	}
@@ -87,6 +90,8 @@ func TestTrainingCrossesInSeveralMessages(t *testing.T) {
 		Labels: []policy.Label{{Name: "a", Description: "A", Slots: []string{"size"}}},
 		Slots:  []policy.Slot{{Name: "size", Type: policy.Enum, Description: "S", Values: []string{"s"}}},
 	}}
+	var activities []string
+	sent.Activity = func(what string) { activities = append(activities, what) }
 	for i := range 5 {
 		in := policy.Input{Text: strings.Repeat("a", 600<<10+i), Fields: []policy.Field{{Name: "f", Value: "1"}}, Context: []policy.Field{{Name: "c", Value: "2"}}}
 		sent.Examples = append(sent.Examples, policy.Example{Input: in, Label: -(i % 2), Slots: map[string]string{"size": "s"}})
@@ -95,7 +100,10 @@ func TestTrainingCrossesInSeveralMessages(t *testing.T) {
 	if err != nil || !cmp.Equal(weights, policy.Weights{Format: "spy", Data: []byte{0xff}}) || !cmp.Equal(progress, []float64{0.5, 1}) {
 		t.Fatalf("got %v, %v after %v", weights, err, progress)
 	}
-	if !cmp.Equal(sent, *s.training.Load(), cmpopts.IgnoreFields(sent, "Progress")) {
+	if !cmp.Equal(activities, []string{"caf\uFFFD", ""}) {
+		t.Errorf("got the activities %q", activities)
+	}
+	if !cmp.Equal(sent, *s.training.Load(), cmpopts.IgnoreFields(sent, "Progress", "Activity")) {
 		t.Error("the policy got another training than was sent")
 	}
 	_, err = client.Train(t.Context(), policy.Training{})

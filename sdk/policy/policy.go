@@ -103,6 +103,10 @@ type Training struct {
 	// Progress takes the share of the work that is done, from 0 to 1. It is
 	// never nil, and may be called concurrently.
 	Progress func(done float64)
+	// Activity tells the user in a few words what the policy is doing other than
+	// training, such as "fetching the encoder", until it is given "". It too is
+	// never nil, and may be called concurrently.
+	Activity func(what string)
 }
 
 // MaxWeights bounds the data of a model, in bytes.
@@ -155,7 +159,8 @@ type Scores struct {
 	// fits their scale on held-out rows, and until then takes them for logits.
 	Labels []float32
 	// None is the score of "none of these", on the same scale. Without it, the
-	// host abstains on text that shares too little with the examples.
+	// host abstains on text that shares too little with the examples. A policy
+	// may give it for only those queries that it can judge.
 	None *float32
 	// Slots and Evidence belong to the query's Best label.
 	Slots map[string]string

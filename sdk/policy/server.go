@@ -41,21 +41,10 @@ func (s *server) Train(stream policyv1.PolicyService_TrainServer) error {
 	if err != nil {
 		return err
 	}
-	var sending sync.Mutex
-	reported := 0.0
-	t.Progress = func(done float64) {
-		sending.Lock()
-		defer sending.Unlock()
-		if done = min(done, 1); done >= reported+0.01 {
-			reported = done
-			// If the stream is broken, sending the model will say so.
-			_ = stream.Send(&policyv1.TrainResponse{Kind: &policyv1.TrainResponse_Progress{Progress: done}})
-		}
-	}
+	r := &reporter{stream: stream}
+	t.Progress, t.Activity = r.progress, r.activity
 	weights, err := s.policy.Train(stream.Context(), t)
-	sending.Lock()
-	defer sending.Unlock()
-	reported = 1 // silences a goroutine that the policy left behind
+	r.end()
 	if err != nil {
 		return err
 	}
@@ -65,6 +54,39 @@ func (s *server) Train(stream policyv1.PolicyService_TrainServer) error {
 	return stream.Send(&policyv1.TrainResponse{Kind: &policyv1.TrainResponse_Weights{
 		Weights: &policyv1.Weights{Format: bulk.UTF8(weights.Format), Data: weights.Data},
 	}})
+}
+
+// A reporter sends what is news. If the stream is broken, sending the model will say so.
+type reporter struct {
+	mu     sync.Mutex
+	stream policyv1.PolicyService_TrainServer // nil once training has ended
+	done   float64
+	what   string
+}
+
+func (r *reporter) progress(done float64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if done = min(done, 1); r.stream != nil && done >= r.done+0.01 {
+		r.done = done
+		_ = r.stream.Send(&policyv1.TrainResponse{Kind: &policyv1.TrainResponse_Progress{Progress: done}})
+	}
+}
+
+func (r *reporter) activity(what string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.stream != nil && what != r.what {
+		r.what = what
+		_ = r.stream.Send(&policyv1.TrainResponse{Kind: &policyv1.TrainResponse_Activity{Activity: bulk.UTF8(what)}})
+	}
+}
+
+// end silences a goroutine that the policy left behind.
+func (r *reporter) end() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.stream = nil
 }
 
 func receiveTraining(stream policyv1.PolicyService_TrainServer) (t Training, err error) {

@@ -1,4 +1,4 @@
-"""Regenerates src/tenon_sdk/_proto from the contract. "make generate-python" runs it."""
+"""Regenerates src/tenon_sdk/_proto from the contract. "make generate" runs it."""
 
 import re
 import sys

@@ -20,6 +20,14 @@ const sourceOverride = "override"
 
 // Find is Resolve without the grants.
 func (c *Catalog) Find(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
+	plugin, err := c.find(ctx, ref)
+	if err == nil {
+		plugin.CacheDir = c.cacheOf(plugin)
+	}
+	return plugin, err
+}
+
+func (c *Catalog) find(ctx context.Context, ref registry.Ref) (kernel.Plugin, error) {
 	if err := c.checkLocked(); err != nil {
 		return kernel.Plugin{}, err
 	}

@@ -3,12 +3,14 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/publish"
+	"github.com/tenon/tenon/host/internal/registry/python"
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/host/internal/registry/store"
 )
@@ -82,12 +84,13 @@ func (c *Catalog) verifyBundled(ctx context.Context, kind, pinned string) error 
 }
 
 // Prune removes from the store what is not running and, unless all is set, not
-// in this project's lock.
+// in this project's lock, and the cache folders of all that it no longer holds.
 func (c *Catalog) Prune(all bool) (store.Pruned, error) {
 	if c.home.store == "" {
 		return store.Pruned{}, errNoHome
 	}
-	return c.store.Prune(func(key store.Key) bool { return !all && key == keyOf(key.Name, c.pins[key.Name]) })
+	pruned, err := c.store.Prune(func(key store.Key) bool { return !all && key == keyOf(key.Name, c.pins[key.Name]) })
+	return pruned, errors.Join(err, c.pruneCaches())
 }
 
 // MirrorTo copies every locked release, for all its platforms, into a folder
@@ -123,7 +126,7 @@ func (c *Catalog) MirrorTo(ctx context.Context, dir string) ([]Change, error) {
 			return nil, err
 		}
 		if _, ok := signed.Platforms[release.Python]; ok {
-			c.Warn(fmt.Sprintf("%s is a Python plugin, and the mirror does not hold its dependencies; installing it also takes a package index, uv's cache, or wheels in UV_FIND_LINKS", name))
+			c.Warn(fmt.Sprintf("%s is a Python plugin, and the mirror does not hold its dependencies; where there is no package index, %s", name, python.OfflineAdvice))
 		}
 		mirrored = append(mirrored, Change{Name: name, From: pin.Version, To: pin.Version, Source: pin.Source})
 	}

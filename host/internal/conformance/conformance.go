@@ -62,7 +62,7 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	defer os.RemoveAll(work)
+	defer func() { _ = kernel.RemoveTree(work) }()
 	t, err := openTarget(ctx, opts.Target, work)
 	if err != nil {
 		return Report{}, err
@@ -80,7 +80,10 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 	var plugins []PluginReport
 	for i, m := range manifests {
 		s := &subject{
-			plugin: kernel.Plugin{Manifest: m, Path: t.executable, Interpreter: t.interpreter, Grants: m.Permissions},
+			plugin: kernel.Plugin{
+				Manifest: m, Path: t.executable, Interpreter: t.interpreter, Grants: m.Permissions,
+				CacheDir: filepath.Join(work, fmt.Sprint("cache", i)),
+			},
 			config: opts.Kernel, timeout: opts.Timeout, settings: map[string]any{},
 			dir: filepath.Join(work, fmt.Sprint("fixture", i)),
 		}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/tenon/tenon/host/internal/gate/dataset"
 	"github.com/tenon/tenon/host/internal/gate/definition"
+	"github.com/tenon/tenon/internal/capture"
+	"github.com/tenon/tenon/internal/procgroup"
 	"github.com/tenon/tenon/sdk/policy"
 )
 
@@ -87,13 +89,14 @@ func (e *Execution) run(ctx context.Context, dir string, timeout time.Duration, 
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	decision, _ := json.Marshal(d) // it holds only strings and finite numbers
-	var stdout, stderr boundedBuffer
+	stdout, stderr := capture.Head{Limit: maxOutput}, capture.Head{Limit: maxOutput}
 	cmd := exec.CommandContext(ctx, e.Command[0], e.Command[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, bytes.NewReader(append(decision, '\n')), &stdout, &stderr
 	cmd.WaitDelay = time.Second // for a child that keeps the pipes open
-	killWithChildren(cmd)
+	procgroup.Own(cmd)
+	cmd.Cancel = func() error { return procgroup.Kill(cmd.Process) }
 	err := cmd.Run()
-	e.Output, e.Stderr, e.Truncated = stdout.String(), stderr.String(), stdout.cut || stderr.cut
+	e.Output, e.Stderr, e.Truncated = stdout.String(), stderr.String(), stdout.Cut() || stderr.Cut()
 	if cmd.ProcessState != nil && cmd.ProcessState.Exited() {
 		e.ExitCode = new(cmd.ProcessState.ExitCode())
 	}
@@ -106,16 +109,3 @@ func (e *Execution) run(ctx context.Context, dir string, timeout time.Duration, 
 		e.Reason = err.Error()
 	}
 }
-
-type boundedBuffer struct {
-	data []byte
-	cut  bool
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	room := maxOutput - len(b.data)
-	b.data, b.cut = append(b.data, p[:min(len(p), room)]...), b.cut || len(p) > room
-	return len(p), nil
-}
-
-func (b *boundedBuffer) String() string { return strings.ToValidUTF8(string(b.data), "\uFFFD") }

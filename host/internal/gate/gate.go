@@ -165,8 +165,8 @@ func (g *Gate) use(s *stage, trained StageModel) {
 	s.handle = policy.NewHandle(policy.Stored{
 		Weights: policy.Weights{Format: trained.Format, Data: trained.data}, Schema: g.Schema, Options: s.options,
 	})
-	s.threshold = calibrate.Cover(trained.Confidences, g.Confidence.Coverage)
-	if trained.Repetitive && g.Confidence.Coverage >= definition.DefaultCoverage {
+	s.threshold = calibrate.Cover(trained.Confidences, s.Coverage)
+	if trained.Repetitive && s.Coverage >= definition.DefaultCoverage {
 		s.threshold = min(s.threshold, calibrate.Sure)
 	}
 	if c := trained.Certificate; c != nil && g.Confidence.TargetError > 0 {
@@ -180,31 +180,6 @@ func (s *stage) checkFormat(ctx context.Context) error {
 		err = fmt.Errorf("%s does not read the model format %q, which version %s wrote", s.name, s.trained.Format, s.trained.Version)
 	}
 	return err
-}
-
-// Seen reports whether an input was among the training rows. It errs toward
-// yes, in under 2% of cases.
-func (g *Gate) Seen(in policy.Input) bool { return g.seen.Has(inputHash(in)) }
-
-// Known returns the share of an input's text that resembles the training rows.
-func (g *Gate) Known(in policy.Input) float64 { return known(g.vocabulary, in) }
-
-// A Baseline is how the first policy fared on in-scope held-out rows in training.
-type Baseline struct {
-	Rows int
-	// Known is the mean of Gate.Known, and Doubted the share of rows whose label
-	// it would not accept.
-	Known, Doubted float64
-	// Repeated is the share of all training rows whose input another has too.
-	Repeated float64
-}
-
-// Baseline returns what to compare later inputs with.
-func (g *Gate) Baseline() Baseline {
-	s := g.stages[0]
-	doubted, _ := slices.BinarySearch(s.trained.Confidences, s.threshold)
-	rows := len(s.trained.Confidences)
-	return Baseline{Rows: rows, Repeated: g.repeated, Known: s.trained.Known, Doubted: float64(doubted) / float64(max(rows, 1))}
 }
 
 // CallsModel reports whether a decision may wait for a language model.

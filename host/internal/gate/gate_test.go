@@ -41,7 +41,9 @@ func (s *scripted) Reads(_ context.Context, format string) (bool, error) {
 	return format == policy.Untrained || slices.Contains(s.formats, format), nil
 }
 
-func (s *scripted) Train(context.Context, policy.Training) (policy.Weights, error) {
+func (s *scripted) Train(_ context.Context, t policy.Training) (policy.Weights, error) {
+	t.Activity("fetching")
+	t.Progress(0.5)
 	return policy.Weights{Format: s.formats[0], Data: []byte("weights")}, nil
 }
 
@@ -149,6 +151,39 @@ escalation:
 		if got := fmt.Sprintf("%s %s, %d stages, %v", d.Action, *where, len(d.Trace.Stages), err); got != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
+	}
+}
+
+func TestTrainingACascade(t *testing.T) {
+	// Row i is the surer the higher i is, so each coverage has another threshold.
+	answer := func(q policy.Query) policy.Answer { return scoring(1+float32(len(q.Text))/10, 0)(q) }
+	var rows []dataset.Row
+	for i := range 100 {
+		rows = append(rows, dataset.Row{Input: policy.Input{Text: strings.Repeat("a", 5+i)}, Label: "a"})
+	}
+	def, err := definition.Parse("g.yaml", `
+labels: {a: , b: }
+confidence: {coverage: 0.5}
+escalation: {targets: {own: {policy: linear, confidence: {coverage: 0.9}}, shared: {policy: linear}}}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var reports []string
+	_, summary, err := gate.Train(t.Context(), def, among(&scripted{id: "linear", formats: []string{"f"}, answer: answer}), gate.Training{
+		Rows: rows, Val: rows,
+		Progress: func(done float64, activity string) { reports = append(reports, fmt.Sprintf("%.2f%s", done, activity)) },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range []float64{0.5, 0.9, 0.5} {
+		if got := summary.Stages[i].Coverage; math.Abs(got-want) > 0.02 {
+			t.Errorf("stage %d accepts %v, want %v", i, got, want)
+		}
+	}
+	// An activity ends with its training, even if the policy does not say so.
+	if want := []string{"0.00", "0.00fetching", "0.17fetching", "0.33"}; !slices.Equal(reports[:4], want) {
+		t.Errorf("got the reports %q", reports)
 	}
 }
 

@@ -146,26 +146,3 @@ func (g *Gate) certified(s *stage) string {
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
-
-func (g *Gate) summarise(s *stage, held []heldOut) StageSummary {
-	summary := StageSummary{
-		Target: s.Name, Policy: s.name, Format: s.trained.Format, HeldOut: len(held),
-		Temperature: s.trained.Temperature, Threshold: s.threshold, Certificate: s.trained.Certificate,
-	}
-	inScope := 0.0
-	for _, h := range held {
-		if h.Label == "" {
-			continue
-		}
-		inScope++
-		j := g.judge(&s.trained, h.query, h.scores, h.known)
-		if len(j.candidates) > 0 && j.candidates[0].Label == h.Label {
-			summary.Accuracy++
-		}
-		if g.refusal(s, j) == nil {
-			summary.Coverage++
-		}
-	}
-	summary.Accuracy, summary.Coverage = summary.Accuracy/max(inScope, 1), summary.Coverage/max(inScope, 1)
-	return summary
-}

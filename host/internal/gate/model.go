@@ -66,6 +66,15 @@ type StageModel struct {
 	data []byte
 }
 
+// Model returns what to store of a trained gate.
+func (g *Gate) Model() *Model {
+	m := &Model{Schema: g.Schema, Examples: g.Examples, Repeated: g.repeated, VocabularySize: len(g.vocabulary), vocabulary: g.vocabulary, SeenSize: len(g.seen), seen: g.seen}
+	for _, s := range g.stages {
+		m.Stages = append(m.Stages, s.trained)
+	}
+	return m
+}
+
 func (m *Model) encode() ([]byte, error) {
 	header, err := json.Marshal(m)
 	if err != nil {

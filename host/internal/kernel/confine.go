@@ -2,10 +2,13 @@ package kernel
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/kernel/sandbox"
+	"github.com/tenon/tenon/internal/wire"
 )
 
 // command returns how to run a program with the plugin's grants.
@@ -19,6 +22,10 @@ func (k *Kernel) command(p Plugin, dir string, args ...string) command {
 		variables = slices.Concat(variables, sandbox.NetworkVariables())
 	}
 	env := environ(variables, dir)
+	if grants.Cache {
+		cache := p.readyCache(dir)
+		grants.Write, env = slices.Concat(grants.Write, []string{cache}), append(env, wire.EnvCacheDir+"="+cache)
+	}
 	for name, value := range p.Variables {
 		env = slices.DeleteFunc(env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 		env = append(env, name+"="+value)
@@ -28,6 +35,20 @@ func (k *Kernel) command(p Plugin, dir string, args ...string) command {
 		policy.Executable, policy.Libraries, args = i.Path, i.Needs, slices.Concat(i.Args, args)
 	}
 	return command{path: policy.Executable, args: args, env: env, dir: dir, policy: policy}
+}
+
+// readyCache returns the plugin's cache folder. Where there can be none, as in
+// a read-only home, one inside its private folder costs it only time.
+func (p Plugin) readyCache(privateDir string) string {
+	if os.MkdirAll(p.CacheDir, 0o700) == nil {
+		if probe, err := os.MkdirTemp(p.CacheDir, ".probe"); err == nil {
+			_ = os.Remove(probe)
+			return p.CacheDir
+		}
+	}
+	passing := filepath.Join(privateDir, "cache")
+	_ = os.Mkdir(passing, 0o700)
+	return passing
 }
 
 // Explain adds to a plugin's error message, if the sandbox seems to have caused

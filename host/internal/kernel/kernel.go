@@ -63,6 +63,8 @@ type Plugin struct {
 	Variables map[string]string
 	// Input lists the real paths that Grants.Input stands for in this run.
 	Input []string
+	// CacheDir is the folder that Grants.Cache stands for. It need not exist.
+	CacheDir string
 	// Attach, if set, is used instead of launching Path.
 	Attach *Attachment
 }

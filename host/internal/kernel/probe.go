@@ -45,7 +45,7 @@ func (k *Kernel) ask(ctx context.Context, p Plugin, args ...string) (stdout, std
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() { _ = removeTree(dir) }()
+	defer func() { _ = RemoveTree(dir) }()
 
 	ctx, cancel := k.bound(ctx, fmt.Errorf("it did not finish within %s", k.config.StartTimeout))
 	defer cancel()

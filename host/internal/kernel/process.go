@@ -81,6 +81,23 @@ func (p *Process) Kill() {
 // next caller gets a new one.
 func (p *Process) KillIfFrozen() { p.killUnlessAnswering(exitNotice) }
 
+// Watch kills the process if it freezes before stop is called. It asks for a
+// sign of life once a period, and waits as long for it.
+func (p *Process) Watch(period time.Duration) (stop func()) {
+	stopped := make(chan struct{})
+	first := time.AfterFunc(period, func() {
+		for {
+			p.killUnlessAnswering(period)
+			select {
+			case <-stopped:
+				return
+			case <-time.After(period):
+			}
+		}
+	})
+	return func() { first.Stop(); close(stopped) }
+}
+
 func (p *Process) killUnlessAnswering(limit time.Duration) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
@@ -153,11 +170,7 @@ func (p *Process) supervise() {
 	unhook := context.AfterFunc(p.kernel.life, p.stop)
 	defer unhook()
 	if period := p.kernel.config.Heartbeat; period > 0 {
-		go func() {
-			for !p.runner.exitsWithin(period) {
-				p.killUnlessAnswering(period)
-			}
-		}()
+		defer p.Watch(period)()
 	}
 	<-p.runner.exited
 	p.cleanUp()
@@ -176,7 +189,7 @@ func (p *Process) cleanUp() {
 	if p.services != nil {
 		p.services.Stop()
 	}
-	_ = removeTree(p.dir) // Close tries again, and reports
+	_ = RemoveTree(p.dir) // Close tries again, and reports
 	close(p.gone)
 	p.kernel.running.Done()
 }

@@ -85,12 +85,12 @@ func (d *runDir) remove() error {
 	if d.lock != nil {
 		defer d.lock.Close()
 	}
-	return removeTree(d.path)
+	return RemoveTree(d.path)
 }
 
-// removeTree is os.RemoveAll for a tree in which a plugin may have made
+// RemoveTree is os.RemoveAll for a tree in which a plugin may have made
 // read-only folders.
-func removeTree(path string) error {
+func RemoveTree(path string) error {
 	if os.RemoveAll(path) == nil {
 		return nil
 	}

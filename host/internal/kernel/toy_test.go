@@ -155,6 +155,12 @@ func play(ctx context.Context, request string) (string, error) {
 		return strings.Repeat("x", n), nil
 	case "environ":
 		return strings.Join(os.Environ(), "\n"), nil
+	case "keep": // returns what the last launch kept
+		if sdk.CacheDir() == "" {
+			return "no cache", nil
+		}
+		kept, _ := os.ReadFile(sdk.CacheDir() + "/kept")
+		return string(kept), os.WriteFile(sdk.CacheDir()+"/kept", []byte(arg), 0o666)
 	case "stdin":
 		data, err := io.ReadAll(os.Stdin)
 		return string(data), err

@@ -29,8 +29,9 @@ const (
 	// the chat engine, retries included, so it gets modelTimeout.
 	timeout      = time.Minute
 	modelTimeout = time.Hour
-	// patience is how long an item may take before the process is asked for a sign of life.
-	patience = 5 * time.Second
+	// patience is how long an item may take before the process is asked for a
+	// sign of life, and how long that may take.
+	patience = 3 * time.Second
 )
 
 // Resolver returns the resolver for a catalog. Gates that use one plugin share its process.
@@ -105,22 +106,9 @@ func (p *plugin) explain(process *kernel.Process, err error) error {
 }
 
 // watch kills the process if it freezes before stop is called, or outlasts limit.
-func watch(process *kernel.Process, limit time.Duration) (stop func() bool) {
-	ctx, done := context.WithCancel(context.Background())
-	timer := time.AfterFunc(patience, func() {
-		for waited := patience; ctx.Err() == nil; waited += patience {
-			if limit > 0 && waited > limit {
-				process.Kill()
-				return
-			}
-			process.KillIfFrozen()
-			select {
-			case <-ctx.Done():
-			case <-time.After(patience):
-			}
-		}
-	})
-	return func() bool { done(); return timer.Stop() }
+func watch(process *kernel.Process, limit time.Duration) (stop func()) {
+	unwatch, overdue := process.Watch(patience), time.AfterFunc(limit, process.Kill)
+	return func() { unwatch(); overdue.Stop() }
 }
 
 func (p *plugin) Reads(ctx context.Context, format string) (ok bool, err error) {

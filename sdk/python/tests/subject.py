@@ -51,6 +51,8 @@ class Length(policy.Policy, policy.Model):
     formats = ("length",)
 
     def train(self, call, training):
+        for what in ("", "caf\udce9", "caf\udce9", ""):
+            training.activity(what)
         for step in range(1000):
             training.progress(step / 1000)
         return policy.Weights("length", str(len(training.examples)).encode())

@@ -128,7 +128,8 @@ def test_children_get_no_token_and_end_with_standard_input(plugin):
 @pytest.mark.parametrize("plugin", ["policy"], indirect=True)
 def test_training_and_batches(plugin):
     part = policy_pb2.TrainRequest(examples=[policy_pb2.Example()] * 3)
-    *reports, last = plugin.call("Train", policy_pb2.TrainResponse, part, part)
+    began, ended, *reports, last = plugin.call("Train", policy_pb2.TrainResponse, part, part)
+    assert began.activity == "caf?" and ended == policy_pb2.TrainResponse(activity="")
     assert 50 < len(reports) <= 100 and last.weights.data == b"6"
     plugin.call("Load", policy_pb2.LoadResponse, policy_pb2.LoadRequest(digest="d"))
 

@@ -69,7 +69,7 @@ def test_refusals_say_what_would_do():
     with pytest.raises(testing.InvalidResult, match="use one of: info, warning, error"):
         testing.evaluate(provider(lambda *_: eval.Result(1, True, [eval.Finding("warn", "x")])), "")
     plugin = provider(lambda *_: eval.Result(1, True))
-    plugin.implementation.skip_reason = lambda *_: False
+    plugin._implementation.skip_reason = lambda *_: False
     with pytest.raises(testing.InvalidResult, match="skip_reason gave False"):
         testing.evaluate(plugin, "")
 

@@ -88,10 +88,16 @@ func (c *checker) checkConfidence() {
 		}
 	}
 	f := c.Confidence
-	share("coverage", f.Coverage > 0 && f.Coverage <= 1, "above 0 and at most 1, such as 0.95")
+	c.checkCoverage(at("confidence"), f.Coverage)
 	share("target_error", f.TargetError >= 0 && f.TargetError < 1, "from 0 to below 1, such as 0.05")
 	share("delta", f.Delta > 0 && f.Delta < 1, "between 0 and 1, such as 0.05")
 	share("min_margin", f.MinMargin >= 0 && f.MinMargin < 1, "from 0 to below 1, such as 0.1")
+}
+
+func (c *checker) checkCoverage(confidence []string, coverage float64) {
+	if !(coverage > 0 && coverage <= 1) {
+		c.faultf(append(confidence, "coverage"), "coverage must be above 0 and at most 1, such as 0.95")
+	}
 }
 
 func (c *checker) checkMetadata() {

@@ -63,11 +63,8 @@ type Label struct {
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (l *Label) UnmarshalYAML(n *yaml.Node) error {
-	if n.Kind == yaml.ScalarNode {
-		return n.Decode(&l.Description)
-	}
 	type plain Label
-	return n.Decode((*plain)(l))
+	return yamldoc.ShortOrLong(n, &l.Description, (*plain)(l))
 }
 
 // Confidence says how sure an accepted decision must be.

@@ -64,17 +64,18 @@ type Target struct {
 	Description string         `yaml:"description"`
 	Policy      string         `yaml:"policy"`
 	Options     map[string]any `yaml:"options"`
+	// Confidence holds what the Policy does not share with the gate's own.
+	Confidence struct {
+		Coverage *float64 `yaml:"coverage"`
+	} `yaml:"confidence"`
 	// Then names the target for what the Policy cannot decide either.
 	Then string `yaml:"then"`
 }
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (t *Target) UnmarshalYAML(n *yaml.Node) error {
-	if n.Kind == yaml.ScalarNode {
-		return n.Decode(&t.Description)
-	}
 	type plain Target
-	return n.Decode((*plain)(t))
+	return yamldoc.ShortOrLong(n, &t.Description, (*plain)(t))
 }
 
 // A Route is an action, and perhaps a target. In the file it may be just the action.
@@ -85,19 +86,17 @@ type Route struct {
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (r *Route) UnmarshalYAML(n *yaml.Node) error {
-	if n.Kind == yaml.ScalarNode {
-		return n.Decode(&r.Action)
-	}
 	type plain Route
-	return n.Decode((*plain)(r))
+	return yamldoc.ShortOrLong(n, &r.Action, (*plain)(r))
 }
 
 // A Stage is a policy that the gate may ask.
 type Stage struct {
 	// Name is that of its target, or empty for the gate's own policy.
-	Name    string
-	Policy  registry.Ref
-	Options map[string]any
+	Name     string
+	Policy   registry.Ref
+	Options  map[string]any
+	Coverage float64
 }
 
 // Place returns the path of one of the stage's keys in the file.
@@ -108,17 +107,21 @@ func (s Stage) Place(key string) []string {
 	return at("escalation", "targets", s.Name, key)
 }
 
-func (c *checker) addStage(name, ref string, options map[string]any) {
-	stage := Stage{Name: name, Options: options}
+func (c *checker) addStage(name string, t Target) {
+	stage := Stage{Name: name, Options: t.Options, Coverage: c.Confidence.Coverage}
+	if own := t.Confidence.Coverage; own != nil {
+		stage.Coverage = *own
+		c.checkCoverage(stage.Place("confidence"), *own)
+	}
 	var err error
-	if stage.Policy, err = registry.ParseRef(ref, policy.Kind); err != nil {
+	if stage.Policy, err = registry.ParseRef(t.Policy, policy.Kind); err != nil {
 		c.faultf(stage.Place("policy"), "%v", err)
 	}
 	c.Stages = append(c.Stages, stage)
 }
 
 func (c *checker) checkEscalation() {
-	c.addStage("", c.Policy, c.Options)
+	c.addStage("", Target{Policy: c.Policy, Options: c.Options})
 	var names []string
 	for key := range yamldoc.Entries(yamldoc.Child(yamldoc.Child(c.doc.Root, "escalation"), "targets")) {
 		names = append(names, key.Value)
@@ -128,15 +131,15 @@ func (c *checker) checkEscalation() {
 		switch {
 		case name == "":
 			c.faultf(path, "a target needs a name")
-		case target.Policy == "" && (target.Then != "" || target.Options != nil):
-			c.faultf(path, "target %s: only one with a policy takes options and then", name)
+		case target.Policy == "" && (target.Then != "" || target.Options != nil || target.Confidence.Coverage != nil):
+			c.faultf(path, "target %s: only one with a policy takes options, confidence and then", name)
 		case slices.Contains(names[:i+1], target.Then):
 			c.faultf(append(path, "then"), "then must name a target further down, so that escalation ends")
 		case target.Then != "":
 			c.oneOf(append(path, "then"), "target", target.Then, names)
 		}
 		if target.Policy != "" {
-			c.addStage(name, target.Policy, target.Options)
+			c.addStage(name, target)
 		}
 	}
 	var causes []string

@@ -31,7 +31,7 @@ func Of(m sdk.Manifest) Set {
 
 // With returns s with more added. A memory limit in more replaces that of s.
 func (s Set) With(more sdk.Permissions) Set {
-	s.Input = s.Input || more.Input
+	s.Input, s.Cache = s.Input || more.Input, s.Cache || more.Cache
 	s.Read, s.Write = union(s.Read, more.Read), union(s.Write, more.Write)
 	s.Ports, s.Env, s.Programs = union(s.Ports, more.Ports), union(s.Env, more.Env), union(s.Programs, more.Programs)
 	s.MemoryMB = cmp.Or(more.MemoryMB, s.MemoryMB)
@@ -89,6 +89,9 @@ func (s Set) Describe() []string {
 	}
 	add("read", s.Read)
 	add("write", s.Write)
+	if s.Cache {
+		add("keep", []string{"files between runs, in a cache folder of its own"})
+	}
 	for _, port := range s.Ports {
 		add("connect to TCP port", []string{strconv.Itoa(port)})
 	}
@@ -111,6 +114,7 @@ func (s Set) Beyond(granted Set) Set {
 			Input:    s.Input && !granted.Input,
 			Read:     without(s.Read, granted.Read),
 			Write:    without(s.Write, granted.Write),
+			Cache:    s.Cache && !granted.Cache,
 			Ports:    without(s.Ports, granted.Ports),
 			Env:      without(s.Env, granted.Env),
 			Programs: without(s.Programs, granted.Programs),

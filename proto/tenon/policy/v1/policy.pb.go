@@ -457,13 +457,14 @@ func (x *TrainRequest) GetExamples() []*Example {
 	return nil
 }
 
-// TrainResponse is progress or, last, the model.
+// TrainResponse is a report or, last, the model.
 type TrainResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Types that are valid to be assigned to Kind:
 	//
 	//	*TrainResponse_Progress
 	//	*TrainResponse_Weights
+	//	*TrainResponse_Activity
 	Kind          isTrainResponse_Kind `protobuf_oneof:"kind"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -524,6 +525,15 @@ func (x *TrainResponse) GetWeights() *Weights {
 	return nil
 }
 
+func (x *TrainResponse) GetActivity() string {
+	if x != nil {
+		if x, ok := x.Kind.(*TrainResponse_Activity); ok {
+			return x.Activity
+		}
+	}
+	return ""
+}
+
 type isTrainResponse_Kind interface {
 	isTrainResponse_Kind()
 }
@@ -537,9 +547,17 @@ type TrainResponse_Weights struct {
 	Weights *Weights `protobuf:"bytes,2,opt,name=weights,proto3,oneof"`
 }
 
+type TrainResponse_Activity struct {
+	// A few words on what the plugin is doing other than training, such as
+	// "fetching the encoder". Empty means that it is training again.
+	Activity string `protobuf:"bytes,3,opt,name=activity,proto3,oneof"`
+}
+
 func (*TrainResponse_Progress) isTrainResponse_Kind() {}
 
 func (*TrainResponse_Weights) isTrainResponse_Kind() {}
+
+func (*TrainResponse_Activity) isTrainResponse_Kind() {}
 
 // Weights is a trained model, in a form that only its policy reads.
 type Weights struct {
@@ -1240,10 +1258,11 @@ const file_tenon_policy_v1_policy_proto_rawDesc = "" +
 	"\x06schema\x18\x01 \x01(\v2\x17.tenon.policy.v1.SchemaR\x06schema\x12\x12\n" +
 	"\x04seed\x18\x02 \x01(\x04R\x04seed\x12!\n" +
 	"\foptions_json\x18\x03 \x01(\fR\voptionsJson\x124\n" +
-	"\bexamples\x18\x04 \x03(\v2\x18.tenon.policy.v1.ExampleR\bexamples\"k\n" +
+	"\bexamples\x18\x04 \x03(\v2\x18.tenon.policy.v1.ExampleR\bexamples\"\x89\x01\n" +
 	"\rTrainResponse\x12\x1c\n" +
 	"\bprogress\x18\x01 \x01(\x01H\x00R\bprogress\x124\n" +
-	"\aweights\x18\x02 \x01(\v2\x18.tenon.policy.v1.WeightsH\x00R\aweightsB\x06\n" +
+	"\aweights\x18\x02 \x01(\v2\x18.tenon.policy.v1.WeightsH\x00R\aweights\x12\x1c\n" +
+	"\bactivity\x18\x03 \x01(\tH\x00R\bactivityB\x06\n" +
 	"\x04kind\"5\n" +
 	"\aWeights\x12\x16\n" +
 	"\x06format\x18\x01 \x01(\tR\x06format\x12\x12\n" +
@@ -1379,6 +1398,7 @@ func file_tenon_policy_v1_policy_proto_init() {
 	file_tenon_policy_v1_policy_proto_msgTypes[7].OneofWrappers = []any{
 		(*TrainResponse_Progress)(nil),
 		(*TrainResponse_Weights)(nil),
+		(*TrainResponse_Activity)(nil),
 	}
 	file_tenon_policy_v1_policy_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}

@@ -7,6 +7,6 @@ Module `testing` calls a plugin without a host.
 
 from ._call import Call, Cancelled
 from ._manifest import Manifest, Plugin
-from ._serve import serve
+from ._serve import cache_dir, serve
 
-__all__ = ["Call", "Cancelled", "Manifest", "Plugin", "serve"]
+__all__ = ["Call", "Cancelled", "Manifest", "Plugin", "cache_dir", "serve"]

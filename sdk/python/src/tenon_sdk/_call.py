@@ -20,12 +20,13 @@ class Call:
     """One piece of work for the host: its deadline and its cancellation.
 
     A thread cannot be interrupted, so slow work should call `check` now and
-    then. The host kills a process that overruns a timeout.
+    then. The host kills a process that overruns a timeout. A test may make
+    one with `Call()`.
     """
 
-    def __init__(self, id: int = 0, ask: Ask | None = None) -> None:
-        self._id = id
-        self._ask = ask
+    def __init__(self, _id: int = 0, _ask: Ask | None = None) -> None:
+        self._id = _id
+        self._ask = _ask
         self._deadline: float | None = None
         self._cancelled = False
         self._lock = threading.Lock()

@@ -54,15 +54,13 @@ class Manifest:
         return f"{self.name}@{self.fields['version']}"
 
 
-@dataclass(frozen=True)
 class Plugin:
-    """A manifest and what implements it. Each kind's `plugin` function makes one."""
+    """A manifest and what implements it. Only each kind's `plugin` function makes one."""
 
-    kind: str
     manifest: Manifest
-    implementation: Any
-    abilities: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        if self.manifest.fields["kind"] != self.kind:
-            raise ValueError(f"{_FILE} describes {self.manifest}, but the code is of the kind {self.kind}")
+    def __init__(self, _kind: str, _manifest: Manifest, _implementation: Any, _abilities: tuple[str, ...] = ()) -> None:
+        if _manifest.fields["kind"] != _kind:
+            raise ValueError(f"{_FILE} describes {_manifest}, but the code is of the kind {_kind}")
+        self.manifest = _manifest
+        self._kind, self._implementation, self._abilities = _kind, _implementation, _abilities

@@ -9,6 +9,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NoReturn
 
 from ._manifest import Plugin
@@ -36,6 +37,17 @@ def serve(*plugins: Plugin) -> NoReturn:
     else:
         sys.exit('this program is a tenon plugin, which tenon starts; run it with "describe" to see its manifest')
     sys.exit(0)
+
+
+def cache_dir() -> Path | None:
+    """Returns the folder in which the plugin may keep what it can fetch or make again.
+
+    There is none without `permissions: {cache: true}`, or when no host launched
+    the plugin. Other launches share the folder, and it may be removed at any
+    time: write by renaming, and check what is read.
+    """
+    folder = os.environ.get("TENON_CACHE_DIR")
+    return Path(folder) if folder else None
 
 
 def _choose(plugins: Sequence[Plugin], wanted: str) -> Plugin:

@@ -98,6 +98,8 @@ class Training:
     options: Mapping[str, Any] = field(default_factory=dict)
     progress: Callable[[float], object] = lambda done: None
     """Takes the share of the work that is done, from 0 to 1."""
+    activity: Callable[[str], object] = lambda what: None
+    """Tells the user in a few words what is going on other than training, until it is given empty text."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,8 @@ class Scores:
     labels: Sequence[float]
     """A finite number for each label. Until the host has calibrated them, it takes them for logits."""
     none: float | None = None
-    """The score of "none of these", on the same scale."""
+    """The score of "none of these", on the same scale. Without it, the host abstains on text that shares too little
+    with the examples. A policy may give it for only those queries that it can judge."""
     slots: Mapping[str, str] = field(default_factory=dict)
     evidence: Sequence[Evidence] = ()
 

@@ -52,7 +52,7 @@ def evaluate(
             (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
         skill = eval.Skill(folder, folder / "SKILL.md", name)
         settings = eval.Options(_configure(plugin, options), threshold)
-        result = eval_wire.judge(plugin.implementation, _call(plugin, model), skill, settings)
+        result = eval_wire.judge(plugin._implementation, _call(plugin, model), skill, settings)
     if isinstance(result, str):
         raise Skipped(result)
     encode(eval_pb2.Result, result, eval.Result)
@@ -71,7 +71,7 @@ def train(
     model: _Model = None,
 ) -> policy.Weights:
     """Has a policy train a model."""
-    implementation: policy.Policy = plugin.implementation
+    implementation: policy.Policy = plugin._implementation
     weights = implementation.train(
         _call(plugin, model), policy.Training(schema, examples, seed, _configure(plugin, options))
     )
@@ -92,7 +92,9 @@ def score(
 ) -> list[policy.Scores]:
     """Has a policy load a model and score the queries."""
     call = _call(plugin, model)
-    loaded: policy.Model = plugin.implementation.load(call, policy.Stored(weights, schema, _configure(plugin, options)))
+    loaded: policy.Model = plugin._implementation.load(
+        call, policy.Stored(weights, schema, _configure(plugin, options))
+    )
     answers = list(loaded.score_batch(call, [policy.Query(q) if isinstance(q, str) else q for q in queries]))
     for _, answer in zip(queries, answers, strict=True):
         sent = encode(policy_pb2.Scores, answer, policy.Scores)
@@ -113,7 +115,7 @@ def read(
     """Has a binding read a context, for the profile in dir."""
     folder = Path(dir).resolve()
     source = binding.Source(folder, locator, extra or {}, _configure(plugin, options), [folder])
-    context: binding.Context = plugin.implementation.read(_call(plugin, model), source)
+    context: binding.Context = plugin._implementation.read(_call(plugin, model), source)
     encode(binding_pb2.Context, context, binding.Context)
     return context
 
@@ -122,7 +124,7 @@ def complete(plugin: Plugin, request: llm.Request) -> llm.Reply:
     """Has a vendor complete a conversation."""
     pieces: list[str] = []
     request = replace(request, options=_configure(plugin, request.options))
-    reply = llm_wire.complete(plugin.implementation, Call(), request, pieces.append)
+    reply = llm_wire.complete(plugin._implementation, Call(), request, pieces.append)
     encode(llm_pb2.Reply, reply, llm.Reply)
     if not reply.text.startswith("".join(pieces)):
         raise InvalidResult("the reply's text does not start with what was emitted")
@@ -132,7 +134,7 @@ def complete(plugin: Plugin, request: llm.Request) -> llm.Reply:
 def _call(plugin: Plugin, model: _Model) -> Call:
     if model is None or "llm" not in plugin.manifest.fields.get("requires", ()):
         return Call()
-    return Call(ask=lambda _, request: model(request))
+    return Call(_ask=lambda _, request: model(request))
 
 
 def _configure(plugin: Plugin, settings: _Settings) -> dict[str, Any]:

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from tenon_sdk._proto import plugin_pb2 as tenon__sdk_dot___proto_dot_plugin__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtenon_sdk/_proto/policy.proto\x12\x0ftenon.policy.v1\x1a\x1dtenon_sdk/_proto/plugin.proto\"V\n\x06Schema\x12&\n\x06labels\x18\x01 \x03(\x0b\x32\x16.tenon.policy.v1.Label\x12$\n\x05slots\x18\x02 \x03(\x0b\x32\x15.tenon.policy.v1.Slot\"9\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x03(\t\"G\n\x04Slot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x0e\n\x06values\x18\x04 \x03(\t\"f\n\x05Input\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x16.tenon.policy.v1.Field\x12\'\n\x07\x63ontext\x18\x03 \x03(\x0b\x32\x16.tenon.policy.v1.Field\"$\n\x05\x46ield\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xa1\x01\n\x07\x45xample\x12%\n\x05input\x18\x01 \x01(\x0b\x32\x16.tenon.policy.v1.Input\x12\r\n\x05label\x18\x02 \x01(\x11\x12\x32\n\x05slots\x18\x03 \x03(\x0b\x32#.tenon.policy.v1.Example.SlotsEntry\x1a,\n\nSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x87\x01\n\x0cTrainRequest\x12\'\n\x06schema\x18\x01 \x01(\x0b\x32\x17.tenon.policy.v1.Schema\x12\x0c\n\x04seed\x18\x02 \x01(\x04\x12\x14\n\x0coptions_json\x18\x03 \x01(\x0c\x12*\n\x08\x65xamples\x18\x04 \x03(\x0b\x32\x18.tenon.policy.v1.Example\"X\n\rTrainResponse\x12\x12\n\x08progress\x18\x01 \x01(\x01H\x00\x12+\n\x07weights\x18\x02 \x01(\x0b\x32\x18.tenon.policy.v1.WeightsH\x00\x42\x06\n\x04kind\"\'\n\x07Weights\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\x87\x01\n\x0bLoadRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\'\n\x06schema\x18\x02 \x01(\x0b\x32\x17.tenon.policy.v1.Schema\x12)\n\x07weights\x18\x03 \x01(\x0b\x32\x18.tenon.policy.v1.Weights\x12\x14\n\x0coptions_json\x18\x04 \x01(\x0c\"\x0e\n\x0cLoadResponse\"\x1f\n\rUnloadRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"\x10\n\x0eUnloadResponse\"D\n\x0cScoreRequest\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.tenon.policy.v1.Item\x12\x0e\n\x06\x63\x61ncel\x18\x02 \x03(\x04\";\n\rScoreResponse\x12*\n\x08outcomes\x18\x01 \x03(\x0b\x32\x18.tenon.policy.v1.Outcome\"d\n\x04Item\x12#\n\x04\x63\x61ll\x18\x01 \x01(\x0b\x32\x15.tenon.plugin.v1.Call\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\'\n\x07queries\x18\x03 \x03(\x0b\x32\x16.tenon.policy.v1.Query\"@\n\x05Query\x12%\n\x05input\x18\x01 \x01(\x0b\x32\x16.tenon.policy.v1.Input\x12\x10\n\x08\x65xcluded\x18\x02 \x03(\x05\"}\n\x07Outcome\x12\n\n\x02id\x18\x01 \x01(\x04\x12\'\n\x06scores\x18\x02 \x03(\x0b\x32\x17.tenon.policy.v1.Scores\x12\x12\n\nnot_loaded\x18\x03 \x01(\x08\x12)\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x18.tenon.plugin.v1.Failure\"\xed\x01\n\x06Scores\x12\x0e\n\x06labels\x18\x01 \x03(\x02\x12\x11\n\x04none\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12\x31\n\x05slots\x18\x03 \x03(\x0b\x32\".tenon.policy.v1.Scores.SlotsEntry\x12+\n\x08\x65vidence\x18\x04 \x03(\x0b\x32\x19.tenon.policy.v1.Evidence\x12)\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x18.tenon.plugin.v1.Failure\x1a,\n\nSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_none\"(\n\x08\x45vidence\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x02\x32\xb7\x02\n\rPolicyService\x12J\n\x05Train\x12\x1d.tenon.policy.v1.TrainRequest\x1a\x1e.tenon.policy.v1.TrainResponse(\x01\x30\x01\x12\x43\n\x04Load\x12\x1c.tenon.policy.v1.LoadRequest\x1a\x1d.tenon.policy.v1.LoadResponse\x12I\n\x06Unload\x12\x1e.tenon.policy.v1.UnloadRequest\x1a\x1f.tenon.policy.v1.UnloadResponse\x12J\n\x05Score\x12\x1d.tenon.policy.v1.ScoreRequest\x1a\x1e.tenon.policy.v1.ScoreResponse(\x01\x30\x01\x42?Z=github.com/tenon/tenon/proto/tenon/policy/v1;policyv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1dtenon_sdk/_proto/policy.proto\x12\x0ftenon.policy.v1\x1a\x1dtenon_sdk/_proto/plugin.proto\"V\n\x06Schema\x12&\n\x06labels\x18\x01 \x03(\x0b\x32\x16.tenon.policy.v1.Label\x12$\n\x05slots\x18\x02 \x03(\x0b\x32\x15.tenon.policy.v1.Slot\"9\n\x05Label\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\r\n\x05slots\x18\x03 \x03(\t\"G\n\x04Slot\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04type\x18\x02 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x03 \x01(\t\x12\x0e\n\x06values\x18\x04 \x03(\t\"f\n\x05Input\x12\x0c\n\x04text\x18\x01 \x01(\t\x12&\n\x06\x66ields\x18\x02 \x03(\x0b\x32\x16.tenon.policy.v1.Field\x12\'\n\x07\x63ontext\x18\x03 \x03(\x0b\x32\x16.tenon.policy.v1.Field\"$\n\x05\x46ield\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\"\xa1\x01\n\x07\x45xample\x12%\n\x05input\x18\x01 \x01(\x0b\x32\x16.tenon.policy.v1.Input\x12\r\n\x05label\x18\x02 \x01(\x11\x12\x32\n\x05slots\x18\x03 \x03(\x0b\x32#.tenon.policy.v1.Example.SlotsEntry\x1a,\n\nSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\x87\x01\n\x0cTrainRequest\x12\'\n\x06schema\x18\x01 \x01(\x0b\x32\x17.tenon.policy.v1.Schema\x12\x0c\n\x04seed\x18\x02 \x01(\x04\x12\x14\n\x0coptions_json\x18\x03 \x01(\x0c\x12*\n\x08\x65xamples\x18\x04 \x03(\x0b\x32\x18.tenon.policy.v1.Example\"l\n\rTrainResponse\x12\x12\n\x08progress\x18\x01 \x01(\x01H\x00\x12+\n\x07weights\x18\x02 \x01(\x0b\x32\x18.tenon.policy.v1.WeightsH\x00\x12\x12\n\x08\x61\x63tivity\x18\x03 \x01(\tH\x00\x42\x06\n\x04kind\"\'\n\x07Weights\x12\x0e\n\x06\x66ormat\x18\x01 \x01(\t\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\x87\x01\n\x0bLoadRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\x12\'\n\x06schema\x18\x02 \x01(\x0b\x32\x17.tenon.policy.v1.Schema\x12)\n\x07weights\x18\x03 \x01(\x0b\x32\x18.tenon.policy.v1.Weights\x12\x14\n\x0coptions_json\x18\x04 \x01(\x0c\"\x0e\n\x0cLoadResponse\"\x1f\n\rUnloadRequest\x12\x0e\n\x06\x64igest\x18\x01 \x01(\t\"\x10\n\x0eUnloadResponse\"D\n\x0cScoreRequest\x12$\n\x05items\x18\x01 \x03(\x0b\x32\x15.tenon.policy.v1.Item\x12\x0e\n\x06\x63\x61ncel\x18\x02 \x03(\x04\";\n\rScoreResponse\x12*\n\x08outcomes\x18\x01 \x03(\x0b\x32\x18.tenon.policy.v1.Outcome\"d\n\x04Item\x12#\n\x04\x63\x61ll\x18\x01 \x01(\x0b\x32\x15.tenon.plugin.v1.Call\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\x12\'\n\x07queries\x18\x03 \x03(\x0b\x32\x16.tenon.policy.v1.Query\"@\n\x05Query\x12%\n\x05input\x18\x01 \x01(\x0b\x32\x16.tenon.policy.v1.Input\x12\x10\n\x08\x65xcluded\x18\x02 \x03(\x05\"}\n\x07Outcome\x12\n\n\x02id\x18\x01 \x01(\x04\x12\'\n\x06scores\x18\x02 \x03(\x0b\x32\x17.tenon.policy.v1.Scores\x12\x12\n\nnot_loaded\x18\x03 \x01(\x08\x12)\n\x07\x66\x61ilure\x18\x04 \x01(\x0b\x32\x18.tenon.plugin.v1.Failure\"\xed\x01\n\x06Scores\x12\x0e\n\x06labels\x18\x01 \x03(\x02\x12\x11\n\x04none\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12\x31\n\x05slots\x18\x03 \x03(\x0b\x32\".tenon.policy.v1.Scores.SlotsEntry\x12+\n\x08\x65vidence\x18\x04 \x03(\x0b\x32\x19.tenon.policy.v1.Evidence\x12)\n\x07\x66\x61ilure\x18\x05 \x01(\x0b\x32\x18.tenon.plugin.v1.Failure\x1a,\n\nSlotsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_none\"(\n\x08\x45vidence\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\x0e\n\x06weight\x18\x02 \x01(\x02\x32\xb7\x02\n\rPolicyService\x12J\n\x05Train\x12\x1d.tenon.policy.v1.TrainRequest\x1a\x1e.tenon.policy.v1.TrainResponse(\x01\x30\x01\x12\x43\n\x04Load\x12\x1c.tenon.policy.v1.LoadRequest\x1a\x1d.tenon.policy.v1.LoadResponse\x12I\n\x06Unload\x12\x1e.tenon.policy.v1.UnloadRequest\x1a\x1f.tenon.policy.v1.UnloadResponse\x12J\n\x05Score\x12\x1d.tenon.policy.v1.ScoreRequest\x1a\x1e.tenon.policy.v1.ScoreResponse(\x01\x30\x01\x42?Z=github.com/tenon/tenon/proto/tenon/policy/v1;policyv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -54,33 +54,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TRAINREQUEST']._serialized_start=608
   _globals['_TRAINREQUEST']._serialized_end=743
   _globals['_TRAINRESPONSE']._serialized_start=745
-  _globals['_TRAINRESPONSE']._serialized_end=833
-  _globals['_WEIGHTS']._serialized_start=835
-  _globals['_WEIGHTS']._serialized_end=874
-  _globals['_LOADREQUEST']._serialized_start=877
-  _globals['_LOADREQUEST']._serialized_end=1012
-  _globals['_LOADRESPONSE']._serialized_start=1014
-  _globals['_LOADRESPONSE']._serialized_end=1028
-  _globals['_UNLOADREQUEST']._serialized_start=1030
-  _globals['_UNLOADREQUEST']._serialized_end=1061
-  _globals['_UNLOADRESPONSE']._serialized_start=1063
-  _globals['_UNLOADRESPONSE']._serialized_end=1079
-  _globals['_SCOREREQUEST']._serialized_start=1081
-  _globals['_SCOREREQUEST']._serialized_end=1149
-  _globals['_SCORERESPONSE']._serialized_start=1151
-  _globals['_SCORERESPONSE']._serialized_end=1210
-  _globals['_ITEM']._serialized_start=1212
-  _globals['_ITEM']._serialized_end=1312
-  _globals['_QUERY']._serialized_start=1314
-  _globals['_QUERY']._serialized_end=1378
-  _globals['_OUTCOME']._serialized_start=1380
-  _globals['_OUTCOME']._serialized_end=1505
-  _globals['_SCORES']._serialized_start=1508
-  _globals['_SCORES']._serialized_end=1745
+  _globals['_TRAINRESPONSE']._serialized_end=853
+  _globals['_WEIGHTS']._serialized_start=855
+  _globals['_WEIGHTS']._serialized_end=894
+  _globals['_LOADREQUEST']._serialized_start=897
+  _globals['_LOADREQUEST']._serialized_end=1032
+  _globals['_LOADRESPONSE']._serialized_start=1034
+  _globals['_LOADRESPONSE']._serialized_end=1048
+  _globals['_UNLOADREQUEST']._serialized_start=1050
+  _globals['_UNLOADREQUEST']._serialized_end=1081
+  _globals['_UNLOADRESPONSE']._serialized_start=1083
+  _globals['_UNLOADRESPONSE']._serialized_end=1099
+  _globals['_SCOREREQUEST']._serialized_start=1101
+  _globals['_SCOREREQUEST']._serialized_end=1169
+  _globals['_SCORERESPONSE']._serialized_start=1171
+  _globals['_SCORERESPONSE']._serialized_end=1230
+  _globals['_ITEM']._serialized_start=1232
+  _globals['_ITEM']._serialized_end=1332
+  _globals['_QUERY']._serialized_start=1334
+  _globals['_QUERY']._serialized_end=1398
+  _globals['_OUTCOME']._serialized_start=1400
+  _globals['_OUTCOME']._serialized_end=1525
+  _globals['_SCORES']._serialized_start=1528
+  _globals['_SCORES']._serialized_end=1765
   _globals['_SCORES_SLOTSENTRY']._serialized_start=561
   _globals['_SCORES_SLOTSENTRY']._serialized_end=605
-  _globals['_EVIDENCE']._serialized_start=1747
-  _globals['_EVIDENCE']._serialized_end=1787
-  _globals['_POLICYSERVICE']._serialized_start=1790
-  _globals['_POLICYSERVICE']._serialized_end=2101
+  _globals['_EVIDENCE']._serialized_start=1767
+  _globals['_EVIDENCE']._serialized_end=1807
+  _globals['_POLICYSERVICE']._serialized_start=1810
+  _globals['_POLICYSERVICE']._serialized_end=2121
 # @@protoc_insertion_point(module_scope)

@@ -85,12 +85,14 @@ class TrainRequest(_message.Message):
     def __init__(self, schema: _Optional[_Union[Schema, _Mapping]] = ..., seed: _Optional[int] = ..., options_json: _Optional[bytes] = ..., examples: _Optional[_Iterable[_Union[Example, _Mapping]]] = ...) -> None: ...
 
 class TrainResponse(_message.Message):
-    __slots__ = ("progress", "weights")
+    __slots__ = ("progress", "weights", "activity")
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    ACTIVITY_FIELD_NUMBER: _ClassVar[int]
     progress: float
     weights: Weights
-    def __init__(self, progress: _Optional[float] = ..., weights: _Optional[_Union[Weights, _Mapping]] = ...) -> None: ...
+    activity: str
+    def __init__(self, progress: _Optional[float] = ..., weights: _Optional[_Union[Weights, _Mapping]] = ..., activity: _Optional[str] = ...) -> None: ...
 
 class Weights(_message.Message):
     __slots__ = ("format", "data")

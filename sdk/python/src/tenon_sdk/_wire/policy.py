@@ -11,7 +11,7 @@ from .._call import Call
 from .._proto import policy_pb2 as pb
 from .bulk import Stream
 from .calls import Service, explain, failure, sending
-from .convert import InvalidResult, decode, encode
+from .convert import InvalidResult, clean, decode, encode
 
 if TYPE_CHECKING:
     from .._call import Ask
@@ -32,7 +32,7 @@ class Server(Service):
         examples = [_example(e) for request in (first, *requests) for e in request.examples]
 
         def work(send: Callable[[pb.TrainResponse], None]) -> pb.TrainResponse:
-            reported = 0.0
+            reported, doing = 0.0, ""
 
             def progress(done: float) -> None:
                 nonlocal reported
@@ -40,9 +40,15 @@ class Server(Service):
                     reported = min(float(done), 1)
                     send(pb.TrainResponse(progress=reported))
 
+            def activity(what: str) -> None:
+                nonlocal doing
+                if what != doing:
+                    doing = what
+                    send(pb.TrainResponse(activity=clean(what)))
+
             schema, options = decode(policy.Schema, first.schema), json.loads(first.options_json or b"{}")
-            weights = self.implementation.train(call, policy.Training(schema, examples, first.seed, options, progress))
-            return pb.TrainResponse(weights=encode_weights(weights))
+            training = policy.Training(schema, examples, first.seed, options, progress, activity)
+            return pb.TrainResponse(weights=encode_weights(self.implementation.train(call, training)))
 
         return sending(work)
 

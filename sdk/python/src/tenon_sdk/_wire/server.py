@@ -30,7 +30,7 @@ _HANDLERS: dict[tuple[bool, bool], Any] = {
 class _Identity(Service):
     def Describe(self, request: pb.DescribeRequest, context: grpc.ServicerContext) -> pb.DescribeResponse:
         plugin: Plugin = self.implementation
-        return pb.DescribeResponse(manifest_json=json.dumps(plugin.manifest.fields), abilities=plugin.abilities)
+        return pb.DescribeResponse(manifest_json=json.dumps(plugin.manifest.fields), abilities=plugin._abilities)
 
 
 def start(plugin: Plugin, token: str, socket: str | None, host_socket: str | None) -> tuple[grpc.Server, str]:
@@ -40,10 +40,10 @@ def start(plugin: Plugin, token: str, socket: str | None, host_socket: str | Non
         from .llm import HostModel
 
         ask = HostModel(host_socket, token).ask
-    kind = importlib.import_module(f".{plugin.kind}", __package__)
+    kind = importlib.import_module(f".{plugin._kind}", __package__)
     handlers = [
         _handler(pb.DESCRIPTOR.services_by_name["PluginService"], _Identity(plugin, None), token),
-        _handler(kind.CONTRACT, kind.Server(plugin.implementation, ask), token),
+        _handler(kind.CONTRACT, kind.Server(plugin._implementation, ask), token),
     ]
     server = grpc.server(ThreadPoolExecutor(_MAX_CALLS), handlers, options=MESSAGE_LIMITS)
     port = server.add_insecure_port(f"unix:{quote(socket)}" if socket else "127.0.0.1:0")
