@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/sdk"
 )
 
 // IsProject reports whether a folder holds a Python plugin's source.
@@ -32,7 +33,7 @@ func Build(ctx context.Context, dir, output string, offline bool) (local []strin
 	if err != nil {
 		return nil, err
 	}
-	b := &bundle{Format: bundleFormat, wheels: map[string][]byte{}}
+	b := &bundle{Format: bundleFormat, ExternalRequires: []sdk.ExternalRequirement{UV}, wheels: map[string][]byte{}}
 	var data []byte
 	if local, err = b.fill(ctx, tool, absolute); err == nil {
 		data, err = b.marshal()

@@ -15,6 +15,8 @@ import (
 
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/text"
+	"github.com/tenon/tenon/internal/versions"
+	"github.com/tenon/tenon/sdk"
 )
 
 const (
@@ -27,6 +29,8 @@ const (
 type bundle struct {
 	Format         int    `json:"format"`
 	RequiresPython string `json:"requires_python"`
+	// ExternalRequires is what installing it takes: so far, only uv.
+	ExternalRequires []sdk.ExternalRequirement `json:"external_requires"`
 	// Entry is MODULE:FUNCTION.
 	Entry string `json:"entry"`
 	// Requirements are all that it needs from an index, on any platform.
@@ -64,6 +68,11 @@ func (b *bundle) check() error {
 		return fmt.Errorf("the script %q is not MODULE:FUNCTION", text.Clip(b.Entry, 80))
 	case len(b.wheels) == 0:
 		return errors.New("it has no wheel")
+	}
+	for _, r := range b.ExternalRequires {
+		if _, err := versions.ParseRange(r.Range); err != nil || r.Binary != UV.Binary {
+			return fmt.Errorf("it requires %q to be installed, which is not a range of uv", text.Clip(r.Binary+" "+r.Range, 80))
+		}
 	}
 	for _, r := range b.Requirements {
 		hashed := len(r.SHA256) > 0 && !slices.ContainsFunc(r.SHA256, func(h string) bool { return !release.IsDigest(h) })

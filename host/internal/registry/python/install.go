@@ -8,12 +8,17 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/text"
 )
+
+// OfflineAdvice says how to bring a plugin's dependencies to a machine without an index.
+const OfflineAdvice = `run "tenon plugin install" on a connected machine of the same platform, Python and index settings, ` +
+	`with TENON_HOME and UV_CACHE_DIR naming empty folders; copy the second, and name the copy in UV_CACHE_DIR for "tenon plugin install --offline"`
 
 // Install makes an environment for a bundle in the new folder dir, which may
 // then be moved. It runs no code of the plugin or its dependencies.
@@ -26,7 +31,7 @@ func Install(ctx context.Context, bundleFile, dir string, offline bool) error {
 	if err != nil {
 		return fmt.Errorf("its bundle is refused: %w; ask the author for a release made with `tenon plugin package`", err)
 	}
-	tool, err := findUV(ctx, offline)
+	tool, err := findUV(ctx, offline, b.ExternalRequires...)
 	if err != nil {
 		return err
 	}
@@ -41,9 +46,7 @@ func Install(ctx context.Context, bundleFile, dir string, offline bool) error {
 	if err := b.install(ctx, tool, env.Python.Executable, packages); err != nil {
 		return err
 	}
-	// uv's own compiling would run the packages' .pth files. A file that does not
-	// compile is the concern of whoever imports it, so the outcome is ignored.
-	_, _ = run(ctx, "", env.Python.Executable, "-I", "-S", "-m", "compileall", "-qq", "-j0", "--invalidation-mode=unchecked-hash", packages)
+	compile(ctx, env.Python.Executable, packages)
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -57,6 +60,14 @@ func Install(ctx context.Context, bundleFile, dir string, offline bool) error {
 		return err
 	}
 	return atomicfile.Write(filepath.Join(dir, recordFile), data, 0o444)
+}
+
+// compile writes the bytecode that a launch may not. uv's own compiling would run
+// the packages' .pth files. Their test suites, which no launch imports, are left
+// out, and a file that does not compile is the concern of whoever imports it.
+func compile(ctx context.Context, python, packages string) {
+	tests := "^" + regexp.QuoteMeta(packages) + `[/\\].+[/\\]tests[/\\]`
+	_, _ = run(ctx, "", python, "-I", "-S", "-m", "compileall", "-qq", "-j0", "--invalidation-mode=unchecked-hash", "-x", tests, packages)
 }
 
 func (b *bundle) install(ctx context.Context, tool uv, python, packages string) error {
@@ -89,7 +100,7 @@ func (b *bundle) install(ctx context.Context, tool uv, python, packages string) 
 	case err == nil:
 		return nil
 	case tool.offline:
-		return fmt.Errorf("offline, its dependencies must be in uv's cache, or in a folder that UV_FIND_LINKS names: %w", err)
+		return fmt.Errorf("its dependencies cannot be installed offline; %s: %w", OfflineAdvice, err)
 	}
 	return fmt.Errorf("its dependencies cannot be installed for %s; UV_PYTHON names another Python, and UV_DEFAULT_INDEX another index: %w", python, err)
 }

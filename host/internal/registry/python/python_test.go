@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tenon/tenon/internal/testenv"
+	"github.com/tenon/tenon/sdk"
 )
 
 var someHash = strings.Repeat("ab", 32)
@@ -70,6 +71,7 @@ func TestBundlesCannotSteerUV(t *testing.T) {
 		"program as Python":  func(b *bundle) { b.RequiresPython = "/bin/true" },
 		"escaping wheel":     func(b *bundle) { b.wheels["../a-1-py3-none-any.whl"] = nil },
 		"native wheel":       func(b *bundle) { b.wheels["a-1-cp311-cp311-win_amd64.whl"] = nil },
+		"another installer":  func(b *bundle) { b.ExternalRequires = []sdk.ExternalRequirement{{Binary: "sh", Range: "*"}} },
 		"later format":       func(b *bundle) { b.Format++ },
 	} {
 		b := sample(t)
@@ -106,6 +108,10 @@ func TestInstallChecksHashesAndRunsNothing(t *testing.T) {
 	t.Setenv("UV_CACHE_DIR", t.TempDir())
 
 	b := sample(t)
+	b.ExternalRequires = []sdk.ExternalRequirement{{Binary: "uv", Range: ">=999"}}
+	check(t, os.WriteFile(file, marshal(t, b), 0o666))
+	testenv.WantError(t, Install(t.Context(), file, filepath.Join(work, "refused"), true), "needs uv >=999")
+	b.ExternalRequires[0] = UV
 	check(t, os.WriteFile(file, marshal(t, b), 0o666))
 	testenv.WantError(t, Install(t.Context(), file, filepath.Join(work, "refused"), true), someHash)
 	b.Requirements[0].SHA256[0] = fmt.Sprintf("%x", sha256.Sum256(helper))
@@ -128,6 +134,27 @@ func TestInstallChecksHashesAndRunsNothing(t *testing.T) {
 	check(t, os.Chtimes(module, time.Time{}, before.ModTime()))
 	_, err = Open(env, true)
 	testenv.WantError(t, err, "have changed")
+}
+
+func TestOnlyTestSuitesGoUncompiled(t *testing.T) {
+	testenv.Program(t, "uv")
+	python, err := findInterpreter(t.Context(), uv{}, ">=3.10")
+	if err != nil {
+		testenv.Missing(t, "%v", err)
+	}
+	const under = "a (1)/tests/packages/"
+	want := map[string]bool{"lib": true, "lib/testing": true, "tests": true, "lib/tests": false, "lib/sub/tests/deep": false}
+	files := map[string]string{}
+	for dir := range want {
+		files[under+dir+"/m.py"] = ""
+	}
+	packages := filepath.Join(testenv.Tree(t, files), under)
+	compile(t.Context(), python.Executable, packages)
+	for dir, compiled := range want {
+		if _, err := os.Stat(filepath.Join(packages, dir, "__pycache__")); compiled != (err == nil) {
+			t.Errorf("%s: compiled should be %v: %v", dir, compiled, err)
+		}
+	}
 }
 
 func FuzzParse(f *testing.F) {

@@ -13,14 +13,15 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/capture"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/internal/versions"
 	"github.com/tenon/tenon/sdk"
 )
 
-// UV is what every Python plugin requires until it is installed. It is not in
-// their manifests, whose requirements are checked at launch.
+// UV is what every Python plugin requires until it is installed. Its bundle
+// declares that, since a manifest's requirements are checked at launch.
 var UV = sdk.ExternalRequirement{
 	Binary: "uv", Range: ">=0.8",
 	InstallHint: `install it with "pipx install uv" or your system's package manager`,
@@ -29,20 +30,23 @@ var UV = sdk.ExternalRequirement{
 // A uv runs that program, with the user's own choice of index and cache.
 type uv struct{ offline bool }
 
-func findUV(ctx context.Context, offline bool) (uv, error) {
-	needs := func(fact string) error {
-		return fault.Externalf("a Python plugin needs %s %s to be built or installed, %s; %s", UV.Binary, UV.Range, fact, UV.InstallHint)
+// findUV checks that uv suits both this tenon and what a bundle declares.
+func findUV(ctx context.Context, offline bool, declared ...sdk.ExternalRequirement) (uv, error) {
+	needs := func(r sdk.ExternalRequirement, fact string) error {
+		return fault.Externalf("a Python plugin needs %s %s to be built or installed, %s; %s", r.Binary, text.Clip(r.Range, 80), fact, UV.InstallHint)
 	}
 	if _, err := exec.LookPath(UV.Binary); err != nil {
-		return uv{}, needs("which is not on PATH")
+		return uv{}, needs(UV, "which is not on PATH")
 	}
 	output, err := run(ctx, "", UV.Binary, "--version")
 	if err != nil {
-		return uv{}, needs(fmt.Sprintf("but its version is unknown: %v", err))
+		return uv{}, needs(UV, fmt.Sprintf("but its version is unknown: %v", err))
 	}
-	wanted, err := versions.ParseRange(UV.Range)
-	if words := strings.Fields(output); err != nil || len(words) < 2 || !wanted.Contains(words[1]) {
-		return uv{}, needs("but PATH has " + text.Clip(output, 80))
+	for _, r := range append([]sdk.ExternalRequirement{UV}, declared...) {
+		wanted, err := versions.ParseRange(r.Range)
+		if words := strings.Fields(output); err != nil || len(words) < 2 || !wanted.Contains(words[1]) {
+			return uv{}, needs(r, "but PATH has "+text.Clip(output, 80))
+		}
 	}
 	return uv{offline}, nil
 }
@@ -61,15 +65,15 @@ func run(ctx context.Context, dir, program string, args ...string) (string, erro
 	if dir == "" {
 		dir = filepath.VolumeName(os.TempDir()) + string(filepath.Separator)
 	}
-	var stdout, stderr bytes.Buffer
+	var stdout bytes.Buffer
+	var stderr capture.Tail
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, &stdout, &stderr, time.Second
 	switch err := cmd.Run(); {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:
-		said := strings.TrimSpace(stderr.String())
-		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(program), err, strings.ToValidUTF8(said[max(len(said)-4000, 0):], ""))
+		return "", fmt.Errorf("%s: %w\n%s", filepath.Base(program), err, &stderr)
 	}
 	return strings.TrimSpace(stdout.String()), nil
 }
