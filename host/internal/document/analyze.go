@@ -23,15 +23,15 @@ type Anchor struct {
 // evaluates nothing, so it works where a run fails.
 func (j Job) Analyze(prefix string) ([]Anchor, error) {
 	p := &pass{run: j.newRun(context.Background(), false), elsewhere: map[string]map[string]bool{}}
-	f, err := p.read(p.Path)
+	f, err := p.open(p.Path)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := syntax.Parse(f.path, f.text)
+	doc, err := f.parse()
 	if err != nil {
 		return nil, err
 	}
-	anchors, s := []Anchor{}, scope{sheet: &sheet{file: f, name: p.store.Name(f.path)}}
+	anchors, s := []Anchor{}, scope{sheet: &sheet{input: f}}
 	syntax.Walk(doc.Nodes, func(n *syntax.Node) {
 		if err != nil || n.Kind != syntax.Anchor || !strings.HasPrefix(n.UUID, strings.ToLower(prefix)) {
 			return

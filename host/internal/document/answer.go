@@ -111,7 +111,7 @@ func (p *pass) finish(a *answer, status string) error {
 // separate gives a copy of an anchor a UUID of its own, before anything is done to it.
 func (p *pass) separate(a *answer, status string) error {
 	own := a.Directive
-	if own.UUID = newUUID(); status == completed {
+	if own.UUID = syntax.NewUUID(); status == completed {
 		own.Status = repeat
 	}
 	return p.edit(a.scope, replacing(a.Node, own.WriteBegin()), replacing(a.End, own.WriteEnd()))

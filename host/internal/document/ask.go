@@ -108,23 +108,3 @@ func (p *pass) call(q *question, a *answer, req llm.Request) (*state.Answer, err
 	}
 	return reply, nil
 }
-
-const sourcesHeading = "Sources:\n"
-
-// sourceList writes citations so that a page's title or address stays text.
-func sourceList(citations []llm.Citation) string {
-	if len(citations) == 0 {
-		return ""
-	}
-	title := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "<", `\<`, "`", "\\`")
-	address := strings.NewReplacer(" ", "%20", "(", "%28", ")", "%29", "<", "%3C", ">", "%3E", "\n", "", `\`, "%5C")
-	list := "\n" + sourcesHeading
-	for i, c := range citations {
-		name := title.Replace(strings.Join(strings.Fields(asText(cmp.Or(*cmp.Or(c.Title, new("")), c.URL))), " "))
-		if strings.HasPrefix(c.URL, "https://") || strings.HasPrefix(c.URL, "http://") {
-			name = "[" + name + "](" + address.Replace(asText(c.URL)) + ")"
-		}
-		list += fmt.Sprintf("%d. %s\n", i+1, name)
-	}
-	return list
-}

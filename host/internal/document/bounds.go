@@ -1,8 +1,6 @@
 package document
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/mbleigh/raymond/lexer"
@@ -17,33 +15,20 @@ const (
 	maxTurns         = 1_000_000
 )
 
-// checkBounds refuses a template that nests too deeply, loops by any means but
-// each (which counts its own work), or may write too much in one turn.
-func checkBounds(tokens []lexer.Token, data map[string]any) error {
+// checkSize refuses a template that may write too much in one turn. each, the
+// only loop, counts its own work.
+func checkSize(tokens []lexer.Token, data map[string]any) error {
 	sizes := map[string]int{}
 	whole := measure(data, sizes)
 	for _, name := range []string{"this", ".", "..", "root", "lookup"} {
 		sizes[name] = whole
 	}
-	var blocks []int // the depth outside each that is open
-	var opening, previous lexer.TokenKind
-	depth, size := 0, 0
+	var opening lexer.TokenKind
+	size := 0
 	for _, token := range tokens {
-		fault := ""
 		switch token.Kind {
-		case lexer.TokenOpenBlock, lexer.TokenOpenInverse:
-			blocks, depth, opening = append(blocks, depth), depth+1, token.Kind
-		case lexer.TokenOpenInverseChain:
-			depth, opening = depth+1, token.Kind
-		case lexer.TokenOpenEndBlock:
-			if opening = token.Kind; len(blocks) > 0 {
-				blocks, depth = blocks[:len(blocks)-1], blocks[len(blocks)-1]
-			}
-		case lexer.TokenOpenSexpr:
-			depth++
-		case lexer.TokenCloseSexpr:
-			depth--
-		case lexer.TokenOpen, lexer.TokenOpenUnescaped, lexer.TokenOpenBlockParams:
+		case lexer.TokenOpenBlock, lexer.TokenOpenInverse, lexer.TokenOpenInverseChain, lexer.TokenOpenEndBlock,
+			lexer.TokenOpen, lexer.TokenOpenUnescaped, lexer.TokenOpenBlockParams:
 			opening = token.Kind
 		case lexer.TokenID:
 			name := strings.Trim(token.Val, "[]")
@@ -54,17 +39,8 @@ func checkBounds(tokens []lexer.Token, data map[string]any) error {
 				size += sizes[name]
 			}
 		}
-		opensBlock := previous == lexer.TokenOpenBlock || previous == lexer.TokenOpenInverse || previous == lexer.TokenOpenInverseChain
-		switch previous = token.Kind; {
-		case opensBlock && (token.Kind != lexer.TokenID || !slices.Contains([]string{"if", "unless", "each", "with"}, token.Val)):
-			fault = "a block must be if, unless, each or with"
-		case depth > maxTemplateDepth:
-			fault = fmt.Sprintf("it nests more than %d deep", maxTemplateDepth)
-		case size > maxContent:
-			fault = "its values may pass the limit of " + text.Size(maxContent)
-		}
-		if fault != "" {
-			return fmt.Errorf(parseErrorFormat+"\n%s", token.Line, fault)
+		if size > maxContent {
+			return &templateFault{token.Line, "its values may pass the limit of " + text.Size(maxContent)}
 		}
 	}
 	return nil

@@ -23,29 +23,31 @@ func dataOf(params syntax.Object) (map[string]any, error) {
 	return nil, errors.New("data must be an object, such as { name: value }")
 }
 
-// target returns the file that a tag names, and its data.
-func (p *pass) target(n *syntax.Node, params syntax.Object) (path string, data map[string]any, err error) {
+// target returns the name of the file that a tag takes, and its data.
+func target(n *syntax.Node, params syntax.Object) (name string, data map[string]any, err error) {
 	if len(n.Args) != 1 {
 		return "", nil, fmt.Errorf("@%s takes one file; put a name with spaces in quotes", n.Name)
 	}
-	if data, err = dataOf(params); err == nil {
-		path, err = p.Workspace.Locate(n.Args[0].Text)
-	}
-	return path, data, err
+	data, err = dataOf(params)
+	return n.Args[0].Text, data, err
 }
 
 func (p *pass) include(n *syntax.Node, s scope, params syntax.Object) error {
-	path, data, err := p.target(n, params)
+	name, data, err := target(n, params)
+	if err != nil {
+		return err
+	}
+	f, err := p.openIncluded(name)
 	switch {
 	case err != nil:
 		return err
-	case slices.Contains(p.including, paths.Real(path)):
-		p.warn(n.Errorf(s.path, "%s is already being included, so this cycle is skipped", n.Args[0].Text).Error())
+	case slices.Contains(p.including, f.real):
+		p.warn(n.Errorf(s.path, "%s is already being included, so this cycle is skipped", name).Error())
 		return nil
 	case len(p.including) > maxNesting:
 		return fmt.Errorf("includes nest more than %d deep", maxNesting)
 	}
-	return p.collect(path, data, true)
+	return p.collect(f, data, true)
 }
 
 // source executes the files that a parameter names, each with fresh defaults.

@@ -62,7 +62,11 @@ func (p *pass) copyIn(n *syntax.Node, s scope) (string, error) {
 	}) {
 		return "", fmt.Errorf("this inline copies itself, or nests more than %d deep", maxNesting)
 	}
-	path, data, err := p.target(n, n.Params)
+	name, data, err := target(n, n.Params)
+	if err != nil {
+		return "", err
+	}
+	path, err := p.Workspace.Locate(name)
 	if err != nil {
 		return "", err
 	}
@@ -149,7 +153,7 @@ func writeCopy(b *strings.Builder, nodes []*syntax.Node, text func(string) strin
 			b.WriteString(text(n.Source))
 		case n.Kind == syntax.Anchor:
 			fresh := n.Directive
-			fresh.UUID = newUUID()
+			fresh.UUID = syntax.NewUUID()
 			b.WriteString(fresh.WriteBegin())
 			if n.Name == syntax.Answer {
 				b.WriteString(n.Body)

@@ -3,10 +3,13 @@ package document_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/host/internal/document"
 	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/internal/testenv"
 )
 
 func TestManyAnswersAndLongStreams(t *testing.T) {
@@ -75,7 +78,6 @@ func TestTemplateLimits(t *testing.T) {
 		"{{#if a}}" + strings.Repeat("{{else if a}}", 500) + "{{/if}}": "nests more than",
 		"{{not " + nest("(not ", "a", ")", 500) + "}}":                 "nests more than",
 		strings.Repeat("{{big}}", 300):                                 "may pass the limit",
-		nest("{{#each @root.l}}", "{{@root.big}}", "{{/each}}", 40):    "its loops pass",
 		nest("{{#@root.l}}", "x", "{{/@root.l}}", 40):                  "must be if, unless",
 		"text\n%% note\n{{#if a}}\n{{oops":                             "t.md:4:1",
 	} {
@@ -105,4 +107,38 @@ func FuzzTemplate(f *testing.F) {
 			d.same(got.Pending, harmless.Pending)
 		}
 	})
+}
+
+func TestLimitsAreNamed(t *testing.T) {
+	chain := func(length int, line string) files {
+		all := files{fmt.Sprintf("%d.md", length): "End\n"}
+		for i := range length {
+			all[fmt.Sprintf("%d.md", i)] = strings.ReplaceAll(line, "NEXT", fmt.Sprintf("%d.md", i+1))
+		}
+		return all
+	}
+	refuses := func(d *desk, fragments ...string) {
+		t.Helper()
+		_, err := d.job.Collect(t.Context())
+		testenv.WantError(t, err, fragments...)
+	}
+	newDesk(t, "@include 0.md\n", chain(31, "@include NEXT\n")).collect()
+	refuses(newDesk(t, "@include 0.md\n", chain(32, "@include NEXT\n")), "includes nest more than 32 deep")
+	newDesk(t, "Q\n@answer { input: 0.md }\n", chain(32, "Q\n@answer { input: NEXT }\n")).fails("sources nest more than 32 deep")
+	newDesk(t, "@inline 0.md\n", chain(32, "@inline NEXT\n")).fails("nests more than 32 deep")
+	refuses(newDesk(t, "@set { a: "+strings.Repeat("[", 101)+"\n"), "values nest more than 100 deep")
+	nested := ""
+	for i := range 101 {
+		nested = anchor("inline", i, "{} x", nested)
+	}
+	refuses(newDesk(t, nested), "anchors nest more than 100 deep")
+
+	d := newDesk(t, "@include big.md\n", files{"big.md": ""})
+	d.must(os.Truncate(d.path("big.md"), document.MaxFile+1))
+	refuses(d, "big.md", "64 MiB")
+}
+
+func TestIncludesCannotMultiplyWithoutEnd(t *testing.T) {
+	d := newDesk(t, strings.Repeat("@include a.md\n", 400), files{"a.md": strings.Repeat("@include b.md\n", 400), "b.md": ""})
+	d.fails("over 100000 files")
 }

@@ -3,11 +3,8 @@ package document
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 
 	"github.com/tenon/tenon/host/internal/document/syntax"
-	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/text"
 )
 
@@ -24,63 +21,18 @@ type pass struct {
 	elsewhere map[string]map[string]bool
 }
 
-// A scope is a place in one file.
-type scope struct {
-	*sheet
-	// anchors are those around it, outermost first.
-	anchors []*syntax.Node
-	// item says whose its text is; hidden drops it.
-	item   Item
-	hidden bool
-}
-
-// A sheet is a file under a pass.
-type sheet struct {
-	*file
-	included, rendered bool
-	// task is the latest, and taskParent the anchor around it.
-	task, taskParent *syntax.Node
-	seen             map[string]bool
-	// name is the file's in the state.
-	name string
-}
-
-func (s scope) innermost() *syntax.Node {
-	if len(s.anchors) == 0 {
-		return nil
-	}
-	return s.anchors[len(s.anchors)-1]
-}
-
-func (s scope) inside(n *syntax.Node) scope {
-	s.anchors = append(slices.Clip(s.anchors), n)
-	return s
-}
-
-// at places an error at a node, unless it has a place or only ends the pass.
-func (s scope) at(n *syntax.Node, err error) error {
-	if _, placed := errors.AsType[*syntax.Error](err); placed || err == nil || errors.Is(err, errChanged) || errors.Is(err, errUnlocked) {
-		return err
-	}
-	return n.Errorf(s.path, "%w", err)
-}
-
 // collect reads a file into the content. It is a template only if there is data.
-func (p *pass) collect(path string, data map[string]any, included bool) error {
-	f, err := p.read(path)
-	if err != nil {
-		return err
-	}
+func (p *pass) collect(f *input, data map[string]any, included bool) error {
 	if p.reads++; p.reads > maxReads {
-		return fmt.Errorf("includes and sources come to over %d files", maxReads)
+		return fmt.Errorf("includes and sources come to over %d files; name fewer", maxReads)
 	} else if err := p.ctx.Err(); err != nil {
 		return err
 	}
 	// Only the document that the user named is run though a model wrote it.
-	if (included || len(p.sources) > 1) && p.isOutput(path) {
-		return p.add(Item{Role: User, Text: readOutput(f)})
+	if (included || len(p.sources) > 1) && (f.isOutput || p.outputs[f.real]) {
+		return p.add(Item{Role: User, Text: readOutput(f.file)})
 	}
-	doc, err := syntax.Parse(path, f.text)
+	doc, err := f.parse()
 	if err != nil {
 		return err
 	}
@@ -89,14 +41,14 @@ func (p *pass) collect(path string, data map[string]any, included bool) error {
 	}
 	nodes := doc.Nodes
 	if data != nil {
-		if nodes, err = render(path, nodes, data, !included); err != nil {
+		if nodes, err = render(f.path, nodes, data, !included); err != nil {
 			return err
 		}
 	}
 	syntax.Walk(nodes, p.noteOutput)
-	p.including = append(p.including, paths.Real(path))
+	p.including = append(p.including, f.real)
 	defer func() { p.including = p.including[:len(p.including)-1] }()
-	return p.walk(nodes, scope{sheet: &sheet{file: f, included: included, rendered: data != nil, seen: map[string]bool{}, name: p.store.Name(path)}, item: Item{Role: User}})
+	return p.walk(nodes, scope{sheet: &sheet{input: f, included: included, rendered: data != nil, seen: map[string]bool{}}, item: Item{Role: User}})
 }
 
 func (p *pass) add(item Item) error {
@@ -150,7 +102,7 @@ func (p *pass) tag(n *syntax.Node, s scope) error {
 			return err
 		}
 		fresh := *n
-		fresh.Params, fresh.UUID = params, newUUID()
+		fresh.Params, fresh.UUID = params, syntax.NewUUID()
 		return map[string]func(*syntax.Node, scope) error{syntax.Answer: p.newAnswer, syntax.Inline: p.newInline, syntax.Task: p.newTask}[n.Name](&fresh, s)
 	}
 	return nil
@@ -165,49 +117,4 @@ func (p *pass) anchor(n *syntax.Node, s scope) error {
 		return p.inline(n, s)
 	}
 	return p.answer(n, s)
-}
-
-// claim reports whether this pass may do a directive's work. If it only reads,
-// the work is noted.
-func (p *pass) claim(n *syntax.Node, s scope, reason string) (bool, error) {
-	switch {
-	case s.included && p.writable:
-		return false, n.Errorf(s.path, "%s, and an included file is only read; run %s first", reason, filepath.Base(s.path))
-	case !p.writable:
-		p.notePending(n, s, reason, false)
-		return false, nil
-	case !p.locked:
-		return false, errUnlocked
-	}
-	return true, nil
-}
-
-func (p *pass) notePending(n *syntax.Node, s scope, reason string, stale bool) {
-	if pending := (Pending{s.path, n.From + 1, n.Column, reason, stale}); !p.warned[pending.String()] {
-		p.warned[pending.String()], p.result.Pending = true, append(p.result.Pending, pending)
-	}
-}
-
-// mayTidy is claim for bookkeeping, which a pass that only reads leaves undone.
-func (p *pass) mayTidy(s scope) (bool, error) {
-	if s.included || !p.writable {
-		return false, nil
-	}
-	return p.claim(nil, s, "")
-}
-
-// edit saves the document, and ends the pass.
-func (p *pass) edit(s scope, edits ...edit) error {
-	if err := p.commit(s, edits...); err != nil {
-		return err
-	}
-	return errChanged
-}
-
-func (p *pass) commit(s scope, edits ...edit) error {
-	saved, err := s.apply(edits...)
-	if err == nil {
-		p.noteSaved(s.path, saved)
-	}
-	return err
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/document/state"
 	"github.com/tenon/tenon/host/internal/document/syntax"
-	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/sdk/llm"
 )
 
@@ -37,7 +36,7 @@ func (p *pass) question(params syntax.Object) (*question, error) {
 	prefix, err := p.source("prefix", params["prefix"])
 	if err == nil && params["input"].Type != syntax.Absent {
 		q.input, err = p.source("input", params["input"])
-		q.contextHash = state.Hash(Join(q.input))
+		q.contextHash = state.Hash(join(q.input))
 	}
 	if err != nil {
 		return nil, err
@@ -53,7 +52,7 @@ func (p *pass) question(params syntax.Object) (*question, error) {
 	if err = cmp.Or(err, checkChoices(params)); err != nil {
 		return nil, err
 	}
-	q.prefix, q.postfix = Join(prefix), Join(postfix)
+	q.prefix, q.postfix = join(prefix), join(postfix)
 	asked := []string{q.contextHash, state.Hash(q.prefix), state.Hash(q.postfix)}
 	for _, key := range []string{"provider", "choose", "gate", "web"} {
 		asked = append(asked, meaning(params[key]))
@@ -94,39 +93,4 @@ func (q *question) prompt() prompt {
 	p.turns = turns(slices.Concat([]Item{name, {Role: System, Text: q.prefix}}, q.input,
 		[]Item{{Role: backward, Text: q.postfix}, {Role: backward, Text: choiceInstruction(q.params["choose"])}}))
 	return p
-}
-
-func webAccess(v syntax.Value) (web llm.WebAccess, err error) {
-	if v.Type != syntax.Map {
-		if v.Type != syntax.Absent && !v.On() && v.Text != "false" {
-			err = errors.New("web must be an object, such as { search, allow: [go.dev], max_uses: 3 }")
-		}
-		return llm.WebAccess{Search: v.On()}, err
-	}
-	hosts := func(key string) (list []string) {
-		for _, item := range v.Object[key].Items() {
-			list = append(list, item.Text)
-		}
-		// An empty allow-list would allow everything.
-		if v.Object[key].Type != syntax.Absent && (slices.Contains(list, "") || key == "allow" && len(list) == 0) {
-			err = fmt.Errorf("web: %s must list hosts", key)
-		}
-		return list
-	}
-	o := v.Object
-	uses, _ := o["max_uses"].Number()
-	web = llm.WebAccess{Search: o["search"].On(), Fetch: o["fetch"].On(), MaxUses: int(min(uses, 1e6)), Allow: hosts("allow"), Block: hosts("block")}
-	if o["search"].Type == syntax.Absent && o["fetch"].Type == syntax.Absent {
-		web.Search = true
-	}
-	if o["max_uses"].Type != syntax.Absent && web.MaxUses < 1 {
-		err = errors.New("web: max_uses must be 1 or more")
-	}
-	known := []string{"search", "fetch", "max_uses", "allow", "block"}
-	for _, key := range o.Keys() {
-		if !slices.Contains(known, key) {
-			err = fmt.Errorf("web has no key %q%s", key, suggest.HintOrList(key, known))
-		}
-	}
-	return web, err
 }

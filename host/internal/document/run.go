@@ -1,7 +1,6 @@
 package document
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +39,10 @@ type run struct {
 	// are not asked again, or one that reads its own output would never rest.
 	fresh map[string]bool
 
-	// executed caches what sources yield, and reads counts the files that it
-	// took. Both last until the next pass or the next write.
+	// These last until the next pass or the next write: what sources yield, the
+	// files that includes name, and a count of both.
 	executed map[string][]Item
+	included map[string]*input
 	reads    int
 }
 
@@ -55,7 +55,7 @@ func (j Job) newRun(ctx context.Context, writable bool) *run {
 		result: &Result{Items: []Item{}, Pending: []Pending{}, Written: []string{}},
 		warned: map[string]bool{}, wrote: map[string]bool{}, outputs: map[string]bool{}, fresh: map[string]bool{},
 		states: map[string]*state.Answer{}, asks: map[string]int{}, orphans: map[string]string{},
-		known: map[string][]byte{}, executed: map[string][]Item{},
+		known: map[string][]byte{}, executed: map[string][]Item{}, included: map[string]*input{},
 	}
 }
 
@@ -78,7 +78,7 @@ func (j Job) start(ctx context.Context, writable bool) (*Result, error) {
 		}
 		r.result.Items = append(r.result.Items, item)
 	}
-	r.result.Text = Join(items)
+	r.result.Text = join(items)
 	return r.result, err
 }
 
@@ -97,7 +97,11 @@ func (r *run) execute(path string, data map[string]any, chain []string) ([]Item,
 			r.forget()
 		}
 		p := &pass{run: r, content: newContent(), locked: locked, sources: chain, elsewhere: map[string]map[string]bool{}}
-		switch err := p.collect(path, data, false); {
+		f, err := r.open(path)
+		if err == nil {
+			err = p.collect(f, data, false)
+		}
+		switch {
 		case errors.Is(err, errUnlocked):
 			unlock, err := r.store.Lock(r.ctx, path, func() { r.warn("waiting for another run of " + path) })
 			if err != nil {
@@ -123,22 +127,8 @@ func (r *run) warn(message string) {
 
 func (r *run) forget() {
 	clear(r.executed)
+	clear(r.included)
 	r.reads = 0
-}
-
-func (r *run) read(path string) (*file, error) {
-	if r.Observer != nil {
-		r.Observer.Read(path)
-	}
-	f, err := readFile(path)
-	if err != nil {
-		return nil, err
-	}
-	if before, ok := r.known[path]; ok && !bytes.Equal(before, f.data) {
-		clear(r.fresh)
-	}
-	r.known[path] = f.data
-	return f, nil
 }
 
 // noteSaved is noteWritten for a document or an output.

@@ -42,10 +42,3 @@ func slice(source string, params syntax.Object) (selected string, skipped int, e
 	}
 	return withFinalNewline(strings.Join(lines[begin:end], "")), begin, err
 }
-
-func withFinalNewline(s string) string {
-	if s == "" || strings.HasSuffix(s, "\n") {
-		return s
-	}
-	return s + "\n"
-}

@@ -9,6 +9,17 @@ import (
 	"github.com/tenon/tenon/host/internal/document/state"
 )
 
+// The statuses of an anchor.
+const (
+	starting  = "starting"
+	completed = "completed"
+	edited    = "edited"
+	repeat    = "repeat"
+	waiting   = "waiting"
+	// injection is never written: it is a reply that only the state has.
+	injection = "injection"
+)
+
 // holds reports whether the reply in the document has a hash. vespe wrote
 // replies without escapes, so the raw text counts too.
 func (a *answer) holds(hash string) bool { return slices.Contains(a.hashes, hash) }

@@ -1,10 +1,7 @@
 package document
 
 import (
-	"crypto/rand"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/document/state"
@@ -12,24 +9,6 @@ import (
 )
 
 const taskInstruction = "This work goes one step at a time. Do the step that follows, and stop there."
-
-// The statuses of an anchor.
-const (
-	starting  = "starting"
-	completed = "completed"
-	edited    = "edited"
-	repeat    = "repeat"
-	waiting   = "waiting"
-	// injection is never written: it is a reply that only the state has.
-	injection = "injection"
-)
-
-func newUUID() string {
-	var b [16]byte
-	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
 
 func (p *pass) newTask(n *syntax.Node, s scope) error {
 	n.Status = waiting
@@ -95,30 +74,4 @@ func (p *pass) done(n *syntax.Node, s scope) error {
 		return err
 	}
 	return p.edit(s, replacing(s.task.End, ""), replacing(n, s.task.End.Source))
-}
-
-// repeatIn returns the @repeat that an anchor holds, or nil.
-func repeatIn(n *syntax.Node) *syntax.Node {
-	if i := slices.IndexFunc(n.Children, func(child *syntax.Node) bool { return child.Kind == syntax.Tag && child.Name == syntax.Repeat }); i >= 0 {
-		return n.Children[i]
-	}
-	return nil
-}
-
-// repeat takes the tag out of an anchor, and marks the anchor as to be done
-// again. The old body stays until there is a new one.
-func (p *pass) repeat(n, tag *syntax.Node, s scope, copied bool) error {
-	if ok, err := p.claim(tag, s, "@repeat has not run"); !ok {
-		return err
-	}
-	again := n.Directive
-	again.Status, again.Params = repeat, tag.Params.Over(p.defaults).Over(n.Params)
-	if len(tag.Args) > 0 {
-		again.Args = tag.Args
-	}
-	if !copied {
-		return p.edit(s, replacing(n, again.WriteBegin()), replacing(tag, ""))
-	}
-	again.UUID = newUUID()
-	return p.edit(s, replacing(n, again.WriteBegin()), replacing(tag, ""), replacing(n.End, again.WriteEnd()))
 }

@@ -23,13 +23,13 @@ const (
 
 const stdinName = "$stdin"
 
-// parseErrorFormat is how the library begins an error that has a place.
-const parseErrorFormat = "Parse error on line %d:"
-
 // render returns the nodes that a template yields for some data. If keep is
 // set, values keep their placeholders for when they are written again.
 func render(file string, nodes []*syntax.Node, data map[string]any, keep bool) ([]*syntax.Node, error) {
 	t := &template{file: file, keep: keep}
+	if keep && !mentions(syntax.Source(nodes), "each") {
+		t.stretches = map[*syntax.Node][]*syntax.Node{}
+	}
 	if t.add(nodes); !strings.Contains(t.source.String(), "{{") && !strings.Contains(t.source.String(), braces) {
 		return nodes, nil
 	}
@@ -69,6 +69,10 @@ type template struct {
 	lines []int
 	parts []string
 	made  map[*syntax.Node]bool
+	// stretches holds, by the first of them, the nodes without placeholders that
+	// one mark stands for. The library is slow on long text, and a document is
+	// rendered after each edit. It is nil if a loop must count what it repeats.
+	stretches map[*syntax.Node][]*syntax.Node
 }
 
 func isTemplate(v syntax.Value) bool { return strings.Contains(v.Source, "{{") }
@@ -96,84 +100,48 @@ func (t *template) mark(n *syntax.Node) {
 
 // add leaves out the bodies of answers: a reply is never a template.
 func (t *template) add(nodes []*syntax.Node) {
-	for _, n := range nodes {
+	for i := 0; i < len(nodes); i++ {
+		n := nodes[i]
 		if n.Kind == syntax.Text {
 			t.write(syntax.Unescape(n.Source), n.From, 1)
 			continue
 		}
-		if t.mark(n); n.Kind == syntax.Anchor && n.Name != syntax.Answer {
+		if t.mark(n); t.stretches != nil && isFixed(n) {
+			t.stretches[n] = stretch(nodes[i:])
+			i += len(t.stretches[n]) - 1
+		} else if n.Kind == syntax.Anchor && n.Name != syntax.Answer {
 			t.add(n.Children)
 			t.mark(n.End)
 		}
 	}
 }
 
-// rebuild reads the output up to the end of an anchor, or of everything.
-func (t *template) rebuild(inside *syntax.Node) (nodes []*syntax.Node, err error) {
-	for len(t.parts) > 0 {
-		if t.parts[0] != "" {
-			nodes = append(nodes, &syntax.Node{Kind: syntax.Text, Source: syntax.Escape(t.parts[0])})
-		}
-		if t.parts = t.parts[1:]; len(t.parts) == 0 {
-			break
-		}
-		original, n, err := t.next()
-		switch {
-		case err != nil:
-			return nil, err
-		case inside != nil && original == inside.End:
-			return nodes, nil
-		case n.Kind == syntax.Anchor && n.End == nil:
-			return nil, n.Errorf(t.file, "a template's block must not cross one end of an anchor")
-		case n.Kind == syntax.Anchor && n.Name != syntax.Answer:
-			if n.Children, err = t.rebuild(original); err != nil {
-				return nil, err
-			}
-		}
-		nodes = append(nodes, n)
+// isFixed reports whether a node neither holds nor closes a placeholder.
+func isFixed(n *syntax.Node) bool {
+	if n.Kind == syntax.Text {
+		return !strings.Contains(n.Source, "{{") && !strings.Contains(n.Source, "}}")
 	}
-	if inside != nil {
-		return nil, inside.Errorf(t.file, "a template's block must not cross one end of an anchor")
-	}
-	return nodes, nil
+	return !strings.Contains(n.Source, "{{") && (n.Name == syntax.Answer || !slices.ContainsFunc(n.Children, isVariable))
 }
 
-// next reads one mark, and returns its node and a copy with the values filled.
-func (t *template) next() (original, filled *syntax.Node, err error) {
-	number, err := strconv.Atoi(t.parts[0])
-	if err != nil || number < 0 || number >= len(t.marked) {
-		return nil, nil, &syntax.Error{File: t.file, Line: 1, Column: 1, Err: errors.New("a template's block that opens in a parameter must close in it")}
+func isVariable(n *syntax.Node) bool { return !isFixed(n) }
+
+// stretch returns the fixed nodes at the start. It does not end in text, whose
+// spaces the next placeholder may trim.
+func stretch(nodes []*syntax.Node) []*syntax.Node {
+	if end := slices.IndexFunc(nodes, isVariable); end >= 0 {
+		nodes = nodes[:end]
 	}
-	original, t.parts = t.marked[number], t.parts[1:]
-	filled = new(*original)
-	if strings.Contains(original.Source, "{{") {
-		filled.Directive = original.Map(func(v syntax.Value) syntax.Value {
-			if isTemplate(v) && len(t.parts) > 0 {
-				if v.Text, t.parts = t.parts[0], t.parts[1:]; !t.keep {
-					v.Source = syntax.EscapeBraces(v.Text)
-				}
-			}
-			return v
-		})
+	for nodes[len(nodes)-1].Kind == syntax.Text {
+		nodes = nodes[:len(nodes)-1]
 	}
-	if len(t.parts) > 0 {
-		t.parts[0] = strings.TrimPrefix(t.parts[0], "\n")
-	}
-	if t.keep && original.Kind != syntax.Comment && !slices.Contains([]string{syntax.Include, syntax.Set, syntax.Forget}, original.Name) {
-		if t.made[original] {
-			return nil, nil, original.Errorf(t.file, "a template repeats this @%s, which has only one place to write to; put the loop in a file for @inline", original.Name)
-		} else if t.made == nil {
-			t.made = map[*syntax.Node]bool{}
-		}
-		t.made[original] = true
-	}
-	return original, filled, nil
+	return nodes
 }
 
 func (t *template) explain(err error) error {
 	line, message := 0, err.Error()
-	if _, scanned := fmt.Sscanf(message, parseErrorFormat, &line); scanned == nil {
-		_, message, _ = strings.Cut(message, "\n")
+	if fault, ok := errors.AsType[*templateFault](err); ok {
+		line = fault.line
 	}
 	if t.lines = append(t.lines, slices.Max(append(t.lines, -1))+1); line > 0 {
 		line = t.lines[min(line, len(t.lines))-1]

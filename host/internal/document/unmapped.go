@@ -7,10 +7,13 @@ import (
 	"strings"
 )
 
+// maxShellString is the longest provider that is taken for a command.
+const maxShellString = 8 << 10
+
 // unmappedProvider shows the lines that would let a shell string run.
 func unmappedProvider(written string, cause error) error {
 	argv := strings.Fields(written)
-	if len(argv) == 0 {
+	if len(argv) == 0 || len(written) > maxShellString {
 		return cause
 	}
 	programs := argv[:1]

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/tenon/tenon/host"
 	"github.com/tenon/tenon/host/internal/bindings"
@@ -133,13 +132,12 @@ func (s *Server) runDocument(c call, in documentInput) (result *document.Result,
 	if err == nil {
 		_, err = s.inside(w.Root)
 	}
+	if err == nil {
+		err = w.Confine(s.root)
+	}
 	if err != nil {
 		return nil, err
 	}
-	w.Search = append(w.Search[:1], slices.DeleteFunc(w.Search[1:], func(dir string) bool {
-		_, err := s.inside(dir)
-		return err != nil
-	})...)
 	ctx, run := c.parts.Chat.Begin(c, "serve doc")
 	defer func() { run.End(err) }()
 	job, calls := c.parts.Document(w, path), 0

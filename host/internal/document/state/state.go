@@ -2,7 +2,6 @@
 package state
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tenon/tenon/host/internal/plainjson"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/text"
 )
@@ -136,12 +136,9 @@ func (s Store) Save(kind, uuid string, value any) error {
 
 // WriteJSON writes a file in the store, laid out as vespe's are.
 func (s Store) WriteJSON(path string, value any) error {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
+	data, err := plainjson.Indented(value)
+	if err != nil {
 		return err
 	}
-	return s.write(path, b.Bytes())
+	return s.write(path, data)
 }

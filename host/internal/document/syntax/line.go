@@ -63,20 +63,6 @@ func isUUID(s string) bool {
 	return true
 }
 
-// fenceOf returns the backticks or tildes that a line opens a code fence with,
-// and what follows them. Any indentation counts, since a fence may be in a list.
-func fenceOf(line string) (marks, info string) {
-	line = strings.TrimLeft(line, blank)
-	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-		return "", ""
-	}
-	info = strings.TrimLeft(line, line[:1])
-	if marks = line[:len(line)-len(info)]; marks[0] == '`' && strings.Contains(info, "`") {
-		return "", ""
-	}
-	return marks, strings.TrimSpace(info)
-}
-
 // escapable returns where a backslash goes in a line that would be a directive
 // without the backslashes that it may already have, or -1.
 func escapable(line string) int {

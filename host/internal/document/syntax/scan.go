@@ -128,7 +128,7 @@ func (s *scanner) scalar(bare func(rune) bool) (Value, bool) {
 	if strings.HasSuffix(s.source[start:s.at], "--") && s.sees(">") {
 		s.at -= len("--") // the end of an anchor
 	}
-	return Word(s.source[start:s.at]), s.at > start
+	return bareWord(s.source[start:s.at]), s.at > start
 }
 
 func (s *scanner) quoted() Value {

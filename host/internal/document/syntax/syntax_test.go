@@ -77,7 +77,7 @@ func TestParseThenWriteIsTheIdentity(t *testing.T) {
 func scalars() *rapid.Generator[Value] {
 	return rapid.Custom(func(t *rapid.T) Value {
 		pieces := []string{"a", "n", "1", ".", "-", "-->", "\\", "'", `"`, "\n", "\r", "\t", " ", ",", "{{", "}}", "{", "]", ":", "é", "+", "\n@done\n"}
-		v := Word(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6).Draw(t, "text"), ""))
+		v := bareWord(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6).Draw(t, "text"), ""))
 		v.Quote = rapid.SampledFrom([]byte{0, '"', '\''}).Draw(t, "quote")
 		return v
 	})

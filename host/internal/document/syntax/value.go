@@ -35,8 +35,8 @@ type Value struct {
 // An Object is a set of parameters.
 type Object map[string]Value
 
-// Word returns a bare scalar.
-func Word(s string) Value { return Value{Type: Scalar, Text: s, Source: s} }
+// bareWord returns a bare scalar.
+func bareWord(s string) Value { return Value{Type: Scalar, Text: s, Source: s} }
 
 // Over returns the parameters laid over others.
 func (o Object) Over(others Object) Object {

@@ -2,6 +2,8 @@ package syntax
 
 import (
 	"cmp"
+	"crypto/rand"
+	"fmt"
 	"strconv"
 	"strings"
 )
@@ -113,4 +115,12 @@ func (v Value) scalar() string {
 		}
 	}
 	return string(append(b, v.Quote))
+}
+
+// NewUUID returns a random UUID for an anchor.
+func NewUUID() string {
+	var b [16]byte
+	rand.Read(b[:])
+	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

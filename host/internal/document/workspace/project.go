@@ -65,12 +65,22 @@ func Place(root, name string) (w *Workspace, path string, err error) {
 func byPath(root, name string) (w *Workspace, path string, err error) {
 	if path, err = filepath.Abs(name); err != nil {
 		return nil, "", err
-	} else if root == "" {
-		w, err = Around(path)
-	} else if w, err = Find(root); err == nil {
-		w.reach(filepath.Dir(path))
+	}
+	if root != "" {
+		if w, err = Find(root); err == nil {
+			w.reach(filepath.Dir(path))
+		}
+	} else if w, err = Around(path); err == nil && !isCurrent(w.Root) {
+		err = w.Confine(w.Root)
 	}
 	return w, path, err
+}
+
+// isCurrent reports whether the user works in a folder, and so trusts it as a
+// tenon.yaml there would be.
+func isCurrent(dir string) bool {
+	here, err := os.Getwd()
+	return err == nil && (paths.Within(here, dir) || paths.Within(paths.Real(here), paths.Real(dir)))
 }
 
 // New returns the project that Init would make in a folder.
@@ -101,11 +111,11 @@ func (w *Workspace) Init() ([]string, error) {
 }
 
 // Store returns the project's state.
-func (w *Workspace) Store() state.Store { return state.Store{Root: w.Root, Dir: w.Meta()} }
+func (w *Workspace) Store() state.Store { return state.Store{Root: w.Root, Dir: w.meta()} }
 
 // readConfig decodes project_config.json, which need not exist.
 func (w *Workspace) readConfig(into any) error {
-	path := filepath.Join(w.Meta(), configName)
+	path := filepath.Join(w.meta(), configName)
 	source, _, err := text.ReadText(path, maxConfig)
 	if err == nil {
 		err = json.Unmarshal([]byte(source), into)
@@ -125,7 +135,7 @@ func (w *Workspace) SetAuxPaths(entries []string) ([]string, error) {
 		saved = map[string]any{"editor_interface": "None", "git_integration_enabled": false} // vespe requires them
 	}
 	saved["aux_paths"] = append([]string{}, entries...)
-	path := filepath.Join(w.Meta(), configName)
+	path := filepath.Join(w.meta(), configName)
 	return []string{path}, w.Store().WriteJSON(path, saved)
 }
 

@@ -29,7 +29,7 @@ func (t *template) execute(data map[string]any) (output string, err error) {
 	removeLog()
 	source := t.source.String()
 	tokens := lexer.Collect(source)
-	if err := checkBounds(tokens, data); err != nil {
+	if err := cmp.Or(checkGrammar(tokens), checkSize(tokens, data)); err != nil {
 		return "", err
 	}
 	parsed, err := raymond.Parse(unescaped(source, tokens))
@@ -37,14 +37,7 @@ func (t *template) execute(data map[string]any) (output string, err error) {
 		return "", err
 	}
 	parsed.RegisterHelpers(comparisons())
-	runs, size := 0, 0
-	parsed.RegisterHelper("each", func(over any, options *raymond.Options) string {
-		return each(over, options, func(block string) {
-			if runs, size = runs+1, size+len(block); runs > maxTurns || size > maxContent {
-				panic(errors.New("its loops pass the limit of a million turns, or of " + text.Size(maxContent)))
-			}
-		})
-	})
+	parsed.RegisterHelper("each", new(loops).each)
 	output, err = parsed.Exec(data)
 	return strings.ReplaceAll(output, braces, "{{"), err
 }
@@ -63,9 +56,20 @@ func unescaped(source string, tokens []lexer.Token) string {
 	return b.String() + source[from:]
 }
 
-// each is the library's helper with objects in the order of their keys, and a
-// way to count the work.
-func each(over any, options *raymond.Options, count func(block string)) string {
+// loops counts the work of a template's loops.
+type loops struct{ turns, size int }
+
+// spend panics past a limit, which is how a helper fails.
+func (l *loops) spend(turns, size int) {
+	if l.turns, l.size = l.turns+turns, l.size+size; l.turns > maxTurns {
+		panic(errors.New("its loops pass the limit of a million turns"))
+	} else if l.size > maxContent {
+		panic(errors.New("its loops pass the limit of " + text.Size(maxContent)))
+	}
+}
+
+// each is the library's helper, counted, and with objects in the order of their keys.
+func (l *loops) each(over any, options *raymond.Options) string {
 	var keys, items []any
 	switch over := over.(type) {
 	case []any:
@@ -80,6 +84,7 @@ func each(over any, options *raymond.Options, count func(block string)) string {
 	if len(items) == 0 {
 		return options.Inverse()
 	}
+	l.spend(len(items), 0)
 	var b strings.Builder
 	for i, item := range items {
 		frame := options.NewDataFrame()
@@ -87,7 +92,7 @@ func each(over any, options *raymond.Options, count func(block string)) string {
 			frame.Set(name, value)
 		}
 		block := options.FnCtxData(item, frame)
-		count(block)
+		l.spend(0, len(block))
 		b.WriteString(block)
 	}
 	return b.String()

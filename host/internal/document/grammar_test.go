@@ -1,0 +1,67 @@
+package document
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mbleigh/raymond"
+	"github.com/mbleigh/raymond/lexer"
+	"go.uber.org/goleak"
+
+	"github.com/tenon/tenon/host/internal/document/syntax"
+	"github.com/tenon/tenon/internal/testenv"
+)
+
+var faultyTemplates = map[string]string{
+	"{{a b=}} and {{more}}":               "expected a name or a value",
+	"{{#if a}}\n{{/with}} and {{more}}":   "expected {{/if}}",
+	"text\n{{#if a}}\nmore\n":             ":2:1: the template is at fault: this block is never closed",
+	"{{/if}} and {{more}}":                "no block is open",
+	"{{a/../b}} and {{more}}":             "may only start a path",
+	"{{gt 0x1 1}} and {{more}}":           "not a number",
+	"{{#each a as ||}}{{/each}}":          "expected a name",
+	"{{^if a}}{{else if b}}{{/if}} {{c}}": "expected {{/if}}",
+	"{{> other}}":                         "no partials",
+	"{{{{list}}}}long{{{{/list}}}}":       "no raw blocks",
+	"{{not (a}} and {{more}}":             "expected )",
+	"{{'open":                             "Unterminated string",
+}
+
+func TestAFaultyTemplateLeavesNoGoroutine(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	for source, want := range faultyTemplates {
+		_, err := render("t.md", []*syntax.Node{{Source: source}}, nil, true)
+		testenv.WantError(t, err, want)
+	}
+}
+
+// The check and the library agree, but for what only the check forbids.
+func FuzzGrammar(f *testing.F) {
+	for source := range faultyTemplates {
+		f.Add(source)
+	}
+	f.Add("{{~#each (a 1 'b' c=@d.e) as |f g|}}{{{../h/[i j]}}}{{else if true}}{{! k }}{{else}}{{this.l}}{{/each~}}{{^with .}}{{^}}{{/with}}")
+	f.Fuzz(func(t *testing.T, source string) {
+		tokens := lexer.Collect(source)
+		ours := checkGrammar(tokens)
+		if ours != nil && slices.ContainsFunc([]string{"nests", "partials", "raw blocks", "a block must", "expected {{/"}, func(s string) bool { return strings.Contains(ours.Error(), s) }) {
+			return
+		}
+		if ours == nil {
+			source = unescaped(source, tokens)
+		}
+		if theirs := libraryFault(source); (ours == nil) != (theirs == nil) {
+			t.Fatalf("the check says %v, and the library %v", ours, theirs)
+		}
+	})
+}
+
+func libraryFault(source string) (fault any) {
+	defer func() { fault = cmp.Or(recover(), fault) }()
+	if _, err := raymond.Parse(source); err != nil {
+		return err
+	}
+	return nil
+}
