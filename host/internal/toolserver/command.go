@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/internal/procgroup"
 )
 
 // grace is how long a command has to exit, at each request that it do so.
@@ -28,7 +29,7 @@ func (s *Server) start(env []string) (mcp.Transport, error) {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	ownGroup(cmd)
+	procgroup.Own(cmd)
 	stdin, err := cmd.StdinPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -38,19 +39,19 @@ func (s *Server) start(env []string) (mcp.Transport, error) {
 	}
 	exited := make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // the run's outcome does not depend on how its tools exit
-		signalGroup(cmd.Process, true)
+		_ = cmd.Wait()                  // the run's outcome does not depend on how its tools exit
+		_ = procgroup.Kill(cmd.Process) // any children that it left
 		_ = stdout.Close()
 		close(exited)
 	}()
 	s.stop = func() {
 		_ = stdin.Close()
-		for _, kill := range []bool{false, true} {
+		for _, end := range []func(*os.Process) error{procgroup.Terminate, procgroup.Kill} {
 			select {
 			case <-exited:
 				return
 			case <-time.After(grace):
-				signalGroup(cmd.Process, kill)
+				_ = end(cmd.Process) // it may just have gone
 			}
 		}
 	}

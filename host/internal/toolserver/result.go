@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -38,28 +37,4 @@ func resultText(result *mcp.CallToolResult) string {
 		return string(encoded)
 	}
 	return strings.Join(parts, "\n")
-}
-
-// lastWords keeps the end of what a command prints beside the protocol.
-type lastWords struct {
-	mu   sync.Mutex
-	data []byte
-}
-
-func (w *lastWords) Write(p []byte) (int, error) {
-	const kept = 2048
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.data = append(w.data, p...)
-	w.data = w.data[max(len(w.data)-kept, 0):]
-	return len(p), nil
-}
-
-func (w *lastWords) quote() string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if words := strings.TrimSpace(strings.ToValidUTF8(string(w.data), "")); words != "" {
-		return "; it said:\n" + words
-	}
-	return ""
 }

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tenon/tenon/internal/capture"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/text"
 )
@@ -22,7 +21,7 @@ import (
 // Limits on a server.
 const (
 	DefaultTimeout = time.Minute
-	MaxResult      = 1 << 20
+	maxResult      = 1 << 20
 	maxMessage     = 64 << 20
 	maxTools       = 1000
 	// startTimeout leaves a package runner time to fetch the server.
@@ -57,7 +56,7 @@ type Server struct {
 	Config
 	Tools   []Tool
 	session *mcp.ClientSession
-	stderr  lastWords
+	stderr  capture.Tail
 	stop    func() // ends a command
 }
 
@@ -99,17 +98,7 @@ func Connect(ctx context.Context, config Config, env ...string) (*Server, error)
 
 func (s *Server) transport(env []string) (mcp.Transport, error) {
 	if s.URL != "" {
-		token := os.Getenv(s.TokenEnv)
-		if s.TokenEnv != "" && token == "" {
-			return nil, fmt.Errorf("MCP server %s needs a token; set %s", s.Name, s.TokenEnv)
-		}
-		client := &http.Client{Transport: bearer(token), CheckRedirect: func(req *http.Request, via []*http.Request) error {
-			if first := via[0].URL; req.URL.Host != first.Host || req.URL.Scheme != first.Scheme || len(via) > 5 {
-				return errors.New("it redirects elsewhere; give the final URL")
-			}
-			return nil
-		}}
-		return &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true, MaxEventSize: maxMessage}, nil
+		return s.dial()
 	}
 	transport, err := s.start(env)
 	if err != nil {
@@ -118,18 +107,11 @@ func (s *Server) transport(env []string) (mcp.Transport, error) {
 	return transport, nil
 }
 
-type bearer string
-
-func (token bearer) RoundTrip(req *http.Request) (*http.Response, error) {
-	if token != "" {
-		req = req.Clone(req.Context())
-		req.Header.Set("Authorization", "Bearer "+string(token))
-	}
-	return http.DefaultTransport.RoundTrip(req)
-}
-
 func (s *Server) failure(err error) error {
-	message := err.Error() + s.stderr.quote()
+	message := err.Error()
+	if said := s.stderr.String(); said != "" {
+		message += "; it said:\n" + said
+	}
 	for _, name := range append(slices.Clip(s.Env), s.TokenEnv) {
 		if secret := os.Getenv(name); len(secret) >= 8 {
 			message = strings.ReplaceAll(message, secret, "$"+name)
@@ -173,8 +155,8 @@ func (s *Server) Call(ctx context.Context, tool string, arguments json.RawMessag
 	case err != nil:
 		return "", false, s.failure(err)
 	}
-	if output = resultText(result); len(output) > MaxResult {
-		return fmt.Sprintf("The result takes %s, and the limit is %s. Ask for less.", text.Size(int64(len(output))), text.Size(MaxResult)), true, nil
+	if output = resultText(result); len(output) > maxResult {
+		return fmt.Sprintf("The result takes %s, and the limit is %s. Ask for less.", text.Size(int64(len(output))), text.Size(maxResult)), true, nil
 	}
 	return output, result.IsError, nil
 }

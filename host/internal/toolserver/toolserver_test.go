@@ -54,6 +54,9 @@ func serve(mode string) {
 		switch {
 		case request.Method == "initialize":
 			answer = `"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"}}`
+		case request.Method == "tools/list" && mode == "crowd":
+			const tool = `{"name": "q", "inputSchema": {"type": "object"}}`
+			answer = `"result": {"tools": [` + strings.Repeat(tool+",", maxTools) + tool + `]}`
 		case request.Method == "tools/list":
 			answer = `"result": {"tools": [{"name": "q", "inputSchema": {"type": "object"}}]}`
 		case request.Method != "tools/call":
@@ -75,6 +78,7 @@ func TestBadHabits(t *testing.T) {
 	self, _ := os.Executable()
 	for mode, want := range map[string]string{
 		"answer": "42 false <nil>", "refuse": "no such table true <nil>", "crash": "out of tea", "hang": "context canceled", "mute": "context canceled",
+		"crowd": "over 1000 tools",
 	} {
 		t.Run(mode, func(t *testing.T) {
 			t.Parallel()
