@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +12,6 @@ import (
 	"github.com/tenon/tenon/host/internal/profile/disk"
 	"github.com/tenon/tenon/host/internal/profile/ir"
 	"github.com/tenon/tenon/host/internal/term"
-	"github.com/tenon/tenon/internal/suggest"
 )
 
 // compileOutput says what becomes of a compiled profile.
@@ -67,9 +65,9 @@ func compileFlags(cmd *cobra.Command) *bindings.Options {
 }
 
 func (out compileOutput) validate() error {
-	switch {
-	case out.format != "json" && out.format != "mermaid":
-		return fmt.Errorf("there is no format %q%s", out.format, suggest.HintOrList(out.format, []string{"json", "mermaid"}))
+	switch err := checkFormat(out.format, "json", "mermaid"); {
+	case err != nil:
+		return err
 	case out.asJSON && out.format != "json":
 		return errors.New("--json and --format mermaid ask for different things; keep one")
 	case out.check && out.file == "":
@@ -78,8 +76,11 @@ func (out compileOutput) validate() error {
 	return nil
 }
 
-func (a *app) deliver(result profile.Result, out compileOutput) (err error) {
-	if err := disk.CheckOutput(out.file, result.Inputs); err != nil {
+func (a *app) deliver(result bindings.Result, out compileOutput) (err error) {
+	if out.check {
+		result.Readable = nil // whatever else the file holds, it is only stale
+	}
+	if err := disk.CheckOutput(out.file, result.Inputs, result.Readable); err != nil {
 		return err
 	}
 	var content []byte

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,14 +13,11 @@ import (
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/profile"
 	"github.com/tenon/tenon/host/internal/profile/disk"
-	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry"
-	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/internal/names"
 	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/internal/text"
-	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/binding"
 )
 
@@ -40,15 +35,24 @@ type Options struct {
 	Strict bool
 }
 
+// A Result is a compiled profile.
+type Result struct {
+	profile.Result
+	// Readable lists the real paths from which its context may have been read.
+	Readable []string
+}
+
 // Compile compiles the profile in a folder. A refusal is profile.Faults, and
 // comes with a Result that holds only the warnings.
-func Compile(ctx context.Context, c *catalog.Catalog, opts Options) (profile.Result, error) {
+func Compile(ctx context.Context, c *catalog.Catalog, opts Options) (Result, error) {
 	in, err := disk.Open(opts.Dir, opts.Components, opts.Hub, opts.Overlay)
 	if err != nil {
-		return profile.Result{}, err
+		return Result{}, err
 	}
-	in.Strict, in.Context = opts.Strict, reader{c, in.Dir, timeout}.read
-	return profile.Compile(ctx, in)
+	r := &reader{catalog: c, dir: in.Dir, timeout: timeout}
+	in.Strict, in.Context = opts.Strict, r.read
+	compiled, err := profile.Compile(ctx, in)
+	return Result{compiled, r.readable}, err
 }
 
 // A reader runs the plugin that a binding names.
@@ -56,9 +60,11 @@ type reader struct {
 	catalog *catalog.Catalog
 	dir     string
 	timeout time.Duration
+	// readable is what the plugin was allowed to read.
+	readable []string
 }
 
-func (r reader) read(ctx context.Context, b profile.Binding) (binding.Context, error) {
+func (r *reader) read(ctx context.Context, b profile.Binding) (binding.Context, error) {
 	plugin, err := r.resolve(ctx, b.Kind)
 	if err != nil {
 		return binding.Context{}, err
@@ -70,6 +76,9 @@ func (r reader) read(ctx context.Context, b profile.Binding) (binding.Context, e
 	plugin.Input, source.Readable = []string{source.Dir}, []string{source.Dir}
 	for _, path := range plugin.Grants.Read {
 		source.Readable = append(source.Readable, paths.Real(path))
+	}
+	if r.readable = source.Readable; !plugin.Manifest.Permissions.Input {
+		r.readable = source.Readable[1:]
 	}
 	process, err := r.catalog.Kernel.Acquire(ctx, plugin)
 	if err != nil {
@@ -97,7 +106,7 @@ func (r reader) read(ctx context.Context, b profile.Binding) (binding.Context, e
 
 // resolve takes the kind as an id alone. A profile is not trusted, so it may
 // not choose a range, which could reach beyond the lock.
-func (r reader) resolve(ctx context.Context, kind string) (plugin kernel.Plugin, err error) {
+func (r *reader) resolve(ctx context.Context, kind string) (plugin kernel.Plugin, err error) {
 	valid := names.CheckID(kind) == nil
 	if valid {
 		if plugin, err = r.catalog.Resolve(ctx, registry.Ref{Kind: binding.Kind, ID: kind}); err == nil {
@@ -119,7 +128,7 @@ func (r reader) resolve(ctx context.Context, kind string) (plugin kernel.Plugin,
 		profile.ErrUnknownKind, kind, next, strings.Join(known, ", "), binding.Kind, id)
 }
 
-func (r reader) kinds(ctx context.Context) (ids []string) {
+func (r *reader) kinds(ctx context.Context) (ids []string) {
 	all, _ := r.catalog.List(ctx) // this is only for a hint
 	for _, p := range all {
 		if p.Manifest.Kind == binding.Kind {
@@ -127,43 +136,4 @@ func (r reader) kinds(ctx context.Context) (ids []string) {
 		}
 	}
 	return slices.Compact(ids)
-}
-
-// explain tells the author's faults from the plugin's.
-func (r reader) explain(plugin kernel.Plugin, process *kernel.Process, err error) error {
-	if refusal, ok := errors.AsType[*binding.Error](err); ok {
-		refusal.Message = process.Redact(refusal.Message)
-		if refusal.Outside == "" {
-			refusal.Message = process.Explain(refusal.Message)
-		}
-		if refusal.Message = text.Line(text.Clip(refusal.Message, 2000)); refusal.Outside != "" {
-			refusal.Message += r.grantFor(plugin.Manifest.Name(), refusal.Outside)
-		}
-		return refusal
-	}
-	if errors.Is(err, sdk.ErrBroken) {
-		return fault.External(process.Diagnose(err))
-	} else if errors.Is(err, context.DeadlineExceeded) {
-		process.Kill()
-		return fault.Externalf("%s did not answer within %s; see what it is doing with --log-level debug", plugin.Manifest, r.timeout)
-	} else if failure, ok := errors.AsType[*sdk.CallError](err); ok {
-		failure.Message = process.Explain(process.Redact(failure.Message))
-	}
-	return fault.External(fmt.Errorf("%s: %w", plugin.Manifest, err))
-}
-
-// grantFor returns the lines of tenon.yaml that let a plugin read a path.
-func (r reader) grantFor(name, path string) string {
-	base, file := disk.Real("."), "a new "+project.FileName+" in the working directory"
-	if p := r.catalog.Project; p != nil {
-		base, file = disk.Real(p.Dir), filepath.Join(p.Dir, project.FileName)
-		if p.Ceiling != nil {
-			file += ", and the path to its ceiling"
-		}
-	}
-	// A path near the project is better relative, since the file is shared.
-	if relative, err := filepath.Rel(base, path); err == nil && paths.Within(path, filepath.Dir(base)) && !strings.HasPrefix(relative, "~") {
-		path = relative
-	}
-	return fmt.Sprintf("; to allow it, add this to %s:\nplugins:\n  %s:\n    grant: {read: [%s]}", file, name, strconv.Quote(filepath.ToSlash(path)))
 }

@@ -27,7 +27,7 @@ func TestAPluginsFailureIsNotARefusal(t *testing.T) {
 			"tenon.yaml":        fmt.Sprintf("overrides: {binding/%s: %q}\n", tc.id, testenv.Bin(t, "broken")),
 			"here/context.json": `{"models": [{"name": "m"}]}`,
 		})
-		r := reader{open(t, dir), dir, time.Minute}
+		r := &reader{catalog: open(t, dir), dir: dir, timeout: time.Minute}
 		if tc.id == "wedges" {
 			r.timeout = time.Millisecond
 		}

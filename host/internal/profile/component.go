@@ -1,8 +1,6 @@
 package profile
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -106,61 +104,20 @@ func (u *unit) compileBrief(slots *layer) *string {
 	return &brief
 }
 
-func (u *unit) compileGuardrails() []ir.Guardrail {
-	patches := map[string]entry[field[bool]]{}
-	for _, patch := range u.mount.patches.value {
-		patches[patch.key.value] = patch
-	}
-	all := []ir.Guardrail{}
-	declared := &scope{partial: u.component.guardrails.bad}
-	for _, g := range u.component.guardrails.value {
-		if declared.add(g.name) {
-			u.warnf(g.name.at, "duplicate-name", "the guardrail %s is declared twice; keep one", quote(g.name.value))
-		}
-		locked, known := u.lockOf(g)
-		if patch, ok := patches[g.name.value]; ok && known && locked {
-			u.errorf(patch.key.at, "guardrail-locked", "the guardrail %s is locked by %s, so a profile cannot patch it; remove the patch",
-				quote(g.name.value), quote(u.mount.use.value))
-		} else if patch.value.set {
-			locked = patch.value.value
-		}
-		all = append(all, ir.Guardrail{Name: g.name.value, Locked: locked, Scope: g.scope.pointer(), Threshold: g.threshold.value.data})
-	}
-	for _, patch := range u.mount.patches.value {
-		if declared.lacks(patch.key) {
-			u.warnf(patch.key.at, "ignored-override", "%s has no guardrail %s, so the patch is ignored%s", quote(u.mount.use.value), quote(patch.key.value), declared.hint(patch.key))
-		}
-	}
-	return all
-}
-
-func (r *report) lockOf(g guardrail) (locked, known bool) {
-	switch {
-	case g.locked.bad || g.overridable.bad:
-	case !g.locked.set && !g.overridable.set:
-		r.errorf(g.name.at, "guardrail-invalid", "the guardrail %s has neither locked nor overridable; add one", quote(g.name.value))
-	case g.locked.set && g.overridable.set && g.locked.value == g.overridable.value:
-		r.errorf(g.overridable.at, "guardrail-invalid", "the guardrail %s contradicts itself: locked and overridable are both %t; keep one", quote(g.name.value), g.locked.value)
-	default:
-		return g.locked.value || g.overridable.set && !g.overridable.value, true
-	}
-	return false, false
-}
-
 func (u *unit) compileAssets() (all []ir.Asset) {
 	for _, ref := range u.component.assets.value {
-		if u.assetBytes > maxTotalAssets {
+		if u.assetBytes > ir.MaxTotalAssets {
 			break
 		}
-		_, data, ok := u.readRef(u.dir, ref, maxAssetBytes)
+		_, data, ok := u.readRef(u.dir, ref, ir.MaxAssetBytes)
 		if !ok {
 			continue
 		}
-		if u.assetBytes += len(data); u.assetBytes > maxTotalAssets {
-			u.errorf(ref.at, "too-large", "the profile's assets pass %s here; drop some", text.Size(maxTotalAssets))
+		if u.assetBytes += len(data); u.assetBytes > ir.MaxTotalAssets {
+			u.errorf(ref.at, "too-large", "the profile's assets pass %s here; drop some", text.Size(ir.MaxTotalAssets))
 		}
 		u.assets[u.mount.use.value+"/"+ref.value] = data
-		all = append(all, ir.Asset{Path: ref.value, Bytes: int64(len(data)), Hash: fmt.Sprintf("sha256:%x", sha256.Sum256(data))})
+		all = append(all, ir.NewAsset(ref.value, data))
 	}
 	return all
 }

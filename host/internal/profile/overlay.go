@@ -47,8 +47,6 @@ func (d *document) overlay(n *yaml.Node, p *profileFile) {
 	}
 }
 
-func (m mount) id() word { return m.use }
-
 // rebind merges an overlay's binds into the mounts, key by key.
 func (o object) rebind(mounts field[[]mount]) {
 	all := table(o, "bind", func(d *document, n *yaml.Node, name string) field[[]entry[free]] {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
 
 	"github.com/tenon/tenon/host/internal/profile/ir"
 	"github.com/tenon/tenon/sdk/binding"
@@ -16,10 +15,8 @@ import (
 const FileName = "profile.yml"
 
 const (
-	maxFileBytes   = 4 << 20 // a YAML file, a prompt or a variant
-	maxTotalText   = 128 << 20
-	maxAssetBytes  = 128 << 20
-	maxTotalAssets = 512 << 20
+	maxFileBytes = 4 << 20 // a YAML file, a prompt or a variant
+	maxTotalText = 128 << 20
 )
 
 // Files is where a project is read from.
@@ -142,12 +139,3 @@ func (c *compiler) loadProfile() bool {
 	patch.overlay(patchRoot, &c.profile)
 	return true
 }
-
-func (c *compiler) checkEntry() {
-	mounts := c.profile.mounts
-	if !mounts.bad && !slices.ContainsFunc(mounts.value, mount.isEntry) {
-		c.warnf(mounts.at, "no-entry", "no mount is an entry point, so the profile cannot be run; mount a component without  entrypoint: false")
-	}
-}
-
-func (m mount) isEntry() bool { return m.entrypoint.value || !m.entrypoint.set }

@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tenon/tenon/host/internal/profile/ir"
+	"github.com/tenon/tenon/internal/testenv"
+	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/binding"
 )
 
@@ -303,6 +305,33 @@ func TestSmallProjectsCannotGrowVast(t *testing.T) {
 			t.Errorf("got %.300v, want %q", err, want)
 		}
 	}
+}
+
+// claimed gives every asset one size, without the bytes.
+type claimed struct {
+	memory
+	size int64
+}
+
+func (c claimed) Read(path string, limit int64) ([]byte, error) {
+	if filepath.Ext(path) == ".bin" && c.size > limit {
+		return nil, fmt.Errorf("%w: the limit is %s", text.ErrTooLarge, text.Size(limit))
+	}
+	return c.memory.Read(path, limit)
+}
+
+func TestAssetsAreBounded(t *testing.T) {
+	m := teaShop().with(componentPath, "", "assets: [{path: a.bin}]\n").with("components/brew/a.bin", "", "ab")
+	in := m.input()
+	in.Files = claimed{m, 128<<20 + 1}
+	_, err := Compile(t.Context(), in)
+	testenv.WantError(t, err, "128 MiB", "[too-large]")
+
+	c := &compiler{Input: m.input(), assets: map[string][]byte{}, assetBytes: 512<<20 - 1}
+	if _, err := c.compile(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	testenv.WantError(t, c.errors, "512 MiB", "[too-large]")
 }
 
 func TestProjectName(t *testing.T) {

@@ -2,40 +2,17 @@ package disk
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
-	"github.com/tenon/tenon/host/internal/profile"
 	"github.com/tenon/tenon/host/internal/profile/ir"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/text"
 )
-
-// CheckOutput refuses a path that is a folder or one of the compile's inputs.
-func CheckOutput(path string, inputs []string) error {
-	output, _ := os.Stat(path)
-	if output == nil {
-		return nil
-	} else if output.IsDir() {
-		return fmt.Errorf("-o %s is a folder; name a file, such as %s", path, filepath.Join(path, "ir.json"))
-	}
-	for _, file := range inputs {
-		if input, err := os.Stat(file); err == nil && os.SameFile(input, output) {
-			return fmt.Errorf("-o %s is one of the profile's own files; name another", path)
-		}
-	}
-	return nil
-}
 
 // Store writes the assets and then the file that speaks of them, and removes
 // the assets that only the file's last version had.
@@ -90,8 +67,8 @@ func removeDropped(dir string, old *ir.Profile, assets map[string][]byte) {
 			if kept[strings.ToLower(name)] || !filepath.IsLocal(name) || linkToAsset(dir, name) != "" {
 				continue
 			}
-			data, err := text.ReadFile(filepath.Join(dir, name), min(max(asset.Bytes, 0), ir.MaxBytes))
-			if err != nil || fmt.Sprintf("sha256:%x", sha256.Sum256(data)) != asset.Hash {
+			data, err := text.ReadFile(filepath.Join(dir, name), ir.MaxAssetBytes)
+			if err != nil || !asset.Matches(data) {
 				continue
 			}
 			for os.Remove(filepath.Join(dir, name)) == nil && name != "." {
@@ -99,67 +76,4 @@ func removeDropped(dir string, old *ir.Profile, assets map[string][]byte) {
 			}
 		}
 	}
-}
-
-// Check returns profile.Faults if Store would change what the file or its assets
-// say. JSON is compared by value, so layout and line ends do not count.
-func Check(path string, content []byte, assets map[string][]byte) error {
-	var faults profile.Faults
-	stale := func(file, cause, detail string) {
-		faults = append(faults, profile.Fault{Position: profile.Position{File: file},
-			Code: "stale", Message: cause + "; compile again without --check" + detail})
-	}
-	switch stored, _, err := text.ReadText(path, ir.MaxBytes); {
-	case errors.Is(err, fs.ErrNotExist):
-		stale(path, "it does not exist", "")
-	case errors.As(err, new(*fs.PathError)) && !errors.As(err, new(*text.NotTextError)):
-		return fmt.Errorf("cannot read %s: %w", path, text.Cause(err))
-	case err != nil:
-		stale(path, "it is not text", "")
-	case stored != string(content):
-		if before, after := canonical(stored), canonical(string(content)); before != after {
-			stale(path, "it is stale", "\n"+shortDiff(before, after))
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(assets)) {
-		if file := filepath.Join(ir.AssetDir(path), name); !exists(file) {
-			stale(file, "the asset is missing", "")
-		} else if !holds(file, assets[name]) {
-			stale(file, "the asset is stale", "")
-		}
-	}
-	if faults == nil {
-		return nil
-	}
-	return faults
-}
-
-// canonical gives equal JSON the same text, and leaves other text alone.
-func canonical(source string) string {
-	var value any
-	decoder := json.NewDecoder(strings.NewReader(source))
-	decoder.UseNumber()
-	if decoder.Decode(&value) != nil || strings.TrimSpace(source[decoder.InputOffset():]) != "" {
-		return source
-	}
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if encoder.Encode(value) != nil {
-		return source
-	}
-	return out.String()
-}
-
-func shortDiff(before, after string) string {
-	const maxLines = 30
-	lines := strings.Split(strings.TrimSuffix(udiff.Unified("stored", "compiled", before, after), "\n"), "\n")
-	if len(lines) > maxLines {
-		lines = append(lines[:maxLines], "… and "+text.Count(len(lines)-maxLines, "more line"))
-	}
-	for i, line := range lines {
-		lines[i] = text.Clip(line, 200)
-	}
-	return strings.Join(lines, "\n")
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"strings"
 
+	"github.com/tenon/tenon/host/internal/plainjson"
 	"github.com/tenon/tenon/internal/text"
 )
 
@@ -17,21 +17,18 @@ const MaxBytes = 512 << 20
 
 // Encode returns the IR as it is stored: the same bytes for the same profile.
 func Encode(p *Profile) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(p); err != nil {
+	data, err := plainjson.Indented(p)
+	if err != nil {
 		return nil, err
 	}
-	if out.Len() > MaxBytes {
+	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("the IR is over %s; split the profile", text.Size(MaxBytes))
 	}
-	if !bytes.Contains(out.Bytes(), []byte(`\u202`)) {
-		return out.Bytes(), nil
+	if !bytes.Contains(data, []byte(`\u202`)) {
+		return data, nil
 	}
 	// These two are all that the encoder escapes beyond ASCII.
-	return []byte(strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029").Replace(out.String())), nil
+	return []byte(strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029").Replace(string(data))), nil
 }
 
 // Read loads a stored IR. Numbers in free-form values are json.Number.
@@ -74,13 +71,4 @@ func parse(path, source string) (*Profile, error) {
 		return nil, faultAt(int64(len(source)-len(strings.TrimLeft(rest, " \t\n"))+1), "text follows the JSON")
 	}
 	return &p, nil
-}
-
-// AssetDir returns the folder in which the assets of a stored IR are kept, as
-// "component/path". It is Warble's: ir.json has ir.assets.
-func AssetDir(irPath string) string {
-	if extension := filepath.Ext(irPath); extension != filepath.Base(irPath) {
-		irPath = strings.TrimSuffix(irPath, extension)
-	}
-	return irPath + ".assets"
 }

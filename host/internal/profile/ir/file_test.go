@@ -2,6 +2,7 @@ package ir
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"testing"
 
@@ -48,4 +49,13 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestReadIsBounded(t *testing.T) {
+	path := filepath.Join(testenv.Tree(t, map[string]string{"ir.json": "{"}), "ir.json")
+	if err := os.Truncate(path, MaxBytes+1); err != nil {
+		t.Fatal(err)
+	}
+	_, err := Read(path)
+	testenv.WantError(t, err, "512 MiB")
 }

@@ -22,50 +22,6 @@ type Config struct {
 	CapabilityCeiling []string `json:"capability_ceiling,omitzero"`
 }
 
-// A Binding names the context. Only the root's is Resolved.
-type Binding struct {
-	BindingMode string    `json:"binding_mode"`
-	Project     string    `json:"project"`
-	Resolved    *Resolved `json:"resolved,omitempty"`
-}
-
-// Resolved summarises the context.
-type Resolved struct {
-	Dimensions     []Dimension `json:"dimensions"`
-	Lineage        Lineage     `json:"lineage"`
-	Metrics        []Metric    `json:"metrics"`
-	Models         []string    `json:"models"`
-	TimeDimensions []string    `json:"time_dimensions"`
-}
-
-// A Dimension is something to group by.
-type Dimension struct {
-	Name     string `json:"name"`
-	Temporal bool   `json:"temporal"`
-}
-
-// A Metric is a number that can be asked for.
-type Metric struct {
-	Additivity string `json:"additivity,omitempty"`
-	Declared   bool   `json:"declared"`
-	Name       string `json:"name"`
-}
-
-// Lineage counts the context's graph.
-type Lineage struct {
-	Consumers   *Consumers `json:"consumers,omitempty"`
-	Diagnostics []string   `json:"diagnostics,omitempty"`
-	Edges       int        `json:"edges"`
-	Nodes       int        `json:"nodes"`
-	Resolvable  bool       `json:"resolvable"`
-}
-
-// Consumers counts what depends on the context.
-type Consumers struct {
-	Dashboards int `json:"dashboards"`
-	Queries    int `json:"queries"`
-}
-
 // A Component is a mounted component, with its overrides applied.
 type Component struct {
 	Assets               []Asset            `json:"assets,omitempty"`
@@ -93,13 +49,6 @@ type Component struct {
 	Trigger              Trigger            `json:"trigger"`
 	Type                 string             `json:"type"`
 	Verb                 string             `json:"verb"`
-}
-
-// An Asset is a file that a component needs.
-type Asset struct {
-	Bytes int64  `json:"bytes"`
-	Hash  string `json:"hash"`
-	Path  string `json:"path"`
 }
 
 // A Precondition is a predicate that the context met.
