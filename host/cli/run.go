@@ -28,15 +28,16 @@ func (a *app) runCommand() *cobra.Command {
 		Args: arguments(1, 2),
 	}
 	flags, source, asJSON := cmd.Flags(), compileFlags(cmd), jsonFlag(cmd)
-	component := flags.String("component", "", "start the component with this `ID` (default: the only entry, or the one that the request is routed to)")
-	slots := flags.StringArray("slot", nil, "choose a slot's variant as `NAME=KEY`, or remove it with NAME=; repeatable")
-	params := flags.StringArray("param", nil, "give a runtime-injected param as `NAME=VALUE`; repeatable")
-	tiers := flags.String("tiers", "", "a `FILE` that binds tiers to models, over those of tenon.yaml")
+	var given runFlags
+	flags.StringVar(&given.component, "component", "", "start the component with this `ID` (default: the only entry, or the one that the request is routed to)")
+	flags.StringArrayVar(&given.slots, "slot", nil, "choose a slot's variant as `NAME=KEY`, or remove it with NAME=; repeatable")
+	flags.StringArrayVar(&given.params, "param", nil, "give a runtime-injected param as `NAME=VALUE`; repeatable")
+	flags.StringVar(&given.tiers, "tiers", "", "a `FILE` that binds tiers to models, over those of tenon.yaml")
+	flags.StringVar(&given.workDir, "work-dir", "", "put the profile's assets in `DIR` (default: a temporary folder)")
+	flags.StringVar(&given.baseURL, "base-url", "", "one vendor's `URL`, as its SDK takes it, for its tiers that have none of their own")
 	plan := flags.Bool("plan", false, "say how each capability, guardrail and tier would be honoured, and call no model")
-	workDir := flags.String("work-dir", "", "put the profile's assets in `DIR` (default: a temporary folder)")
 	format := flags.String("format", "text", "text, markdown, json or html")
 	a.modelFlags(cmd)
-	baseURL := flags.String("base-url", "", "the `URL` of the default model's vendor, as its SDK takes it")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if err := checkFormat(*format, "text", "markdown", "json", "html"); err != nil {
 			return err
@@ -49,21 +50,11 @@ func (a *app) runCommand() *cobra.Command {
 			if err != nil {
 				return a.refuse(err, *format == "json")
 			}
-			job.Component, job.BaseURL, job.Request = *component, *baseURL, strings.Join(args[1:], "")
-			var faults [6]error
-			job.Slots, faults[0] = assignments("--slot", *slots)
-			job.Params, faults[1] = assignments("--param", *params)
-			if *tiers != "" {
-				job.Tiers, faults[2] = dispatch.ReadTiers(*tiers, p.Chat)
+			err = given.apply(&job)
+			if job.Request = strings.Join(args[1:], ""); err == nil && job.Request == "-" {
+				job.Request, err = a.piped(false)
 			}
-			if *workDir != "" {
-				job.WorkDir, faults[3] = filepath.Abs(*workDir)
-			}
-			if job.Request == "-" {
-				job.Request, faults[4] = a.piped(false)
-			}
-			faults[5] = chat.CheckBaseURL(*baseURL)
-			if err = errors.Join(faults[:]...); err == nil && *plan {
+			if err == nil && *plan {
 				err = a.printPlan(ctx, job, *format == "json")
 			} else if err == nil {
 				err = a.runJob(ctx, job, *format)
@@ -76,6 +67,27 @@ func (a *app) runCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// runFlags holds the flags that go into a job.
+type runFlags struct {
+	component, tiers, workDir, baseURL string
+	slots, params                      []string
+}
+
+// apply reports every flag that is at fault.
+func (f runFlags) apply(job *dispatch.Job) error {
+	var slotErr, paramErr, tierErr, dirErr error
+	job.Component, job.BaseURL = f.component, f.baseURL
+	job.Slots, slotErr = assignments("--slot", f.slots)
+	job.Params, paramErr = assignments("--param", f.params)
+	if f.tiers != "" {
+		job.Tiers, tierErr = dispatch.ReadTiers(f.tiers, job.Models)
+	}
+	if f.workDir != "" {
+		job.WorkDir, dirErr = filepath.Abs(f.workDir)
+	}
+	return errors.Join(slotErr, paramErr, tierErr, dirErr, chat.CheckBaseURL(f.baseURL))
 }
 
 // assignments reads NAME=VALUE pairs.

@@ -90,6 +90,8 @@ func TestExampleProfile(t *testing.T) {
 	wantAll(t, wantExit(t, 1, dir, "run", "analyst", "x", "--component", "run_query"), "entrypoint: false")
 
 	wantExit(t, 0, dir, "compile", "analyst", "-o", "ir.json")
+	wantAll(t, wantExit(t, 2, dir, "run", "ir.json", "--overlay", "tenon.yaml"), "compiled already")
+	wantAll(t, wantExit(t, 0, dir, "run", "analyst/profile.yml", "--plan"), "It can run.")
 	if err := os.RemoveAll(filepath.Join(dir, "analyst")); err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,6 @@ package dispatch
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,9 +14,6 @@ import (
 	"github.com/tenon/tenon/internal/text"
 )
 
-// maxAsset bounds what an IR may claim of one file.
-const maxAsset = 1 << 30
-
 // StoredAssets returns a Job.Asset for the folder beside an IR.
 func StoredAssets(dir string) func(string, ir.Asset) ([]byte, error) {
 	return func(component string, asset ir.Asset) ([]byte, error) {
@@ -25,7 +21,7 @@ func StoredAssets(dir string) func(string, ir.Asset) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		data, err := text.ReadFile(path, maxAsset)
+		data, err := text.ReadFile(path, ir.MaxAssetBytes)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, text.Cause(err))
 		}
@@ -47,7 +43,10 @@ func inside(dir, relative string) (string, error) {
 func (s *session) verifyAssets(c *ir.Component, verified map[string][]byte) (problems []string) {
 	for _, asset := range c.Assets {
 		data, err := s.Asset(c.ID, asset)
-		if err == nil && (int64(len(data)) != asset.Bytes || fmt.Sprintf("sha256:%x", sha256.Sum256(data)) != asset.Hash) {
+		if s.assetBytes += len(data); s.assetBytes > ir.MaxTotalAssets {
+			return append(problems, fmt.Sprintf("the assets pass the limit of %s; compile the profile again", text.Size(ir.MaxTotalAssets)))
+		}
+		if err == nil && !asset.Matches(data) {
 			err = errors.New("it differs from what was compiled; compile the profile again")
 		}
 		var path string
@@ -58,7 +57,7 @@ func (s *session) verifyAssets(c *ir.Component, verified map[string][]byte) (pro
 			err = errors.New("another component has a different file of that name")
 		}
 		if _, absent := os.Lstat(path); err == nil && !errors.Is(absent, fs.ErrNotExist) {
-			if old, unreadable := text.ReadFile(path, maxAsset); unreadable != nil || !bytes.Equal(old, data) {
+			if old, unreadable := text.ReadFile(path, ir.MaxAssetBytes); unreadable != nil || !bytes.Equal(old, data) {
 				err = fmt.Errorf("something else is at %s; move it away", path)
 			}
 		}

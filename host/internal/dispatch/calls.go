@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/dispatch/render"
+	"github.com/tenon/tenon/host/internal/plainjson"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/sdk/llm"
 )
@@ -19,15 +20,10 @@ const (
 	maxCallResult  = 1_048_576
 )
 
-const (
-	unauthorized = "unauthorized_call"
-	exhausted    = "budget_exhausted"
-)
-
 type object = map[string]any
 
 func callError(code, message string) (string, bool, error) {
-	return compactJSON(object{"status": "error", "code": code, "message": message, "retryable": code == "transient_transport"}), true, nil
+	return plainjson.Compact(object{"status": "error", "code": code, "message": message, "retryable": code == "transient_transport"}), true, nil
 }
 
 // call runs a component for a model, and answers in Warble's envelope. The
@@ -50,14 +46,14 @@ func (r *run) call(ctx context.Context, caller *frame, callee string, arguments 
 		return callError("invalid_request", fmt.Sprintf(`give a non-empty "request" and, if you like, an "input" object, in at most %d bytes`, maxCallRequest))
 	}
 	if len(asked.Input) > 0 {
-		asked.Request += section("input", compactJSON(asked.Input))
+		asked.Request += section("input", plainjson.Compact(asked.Input))
 	}
 	out, err := r.component(ctx, &frame{ComponentPlan: r.plan.of(callee), request: asked.Request, depth: caller.depth + 1})
 	if err != nil {
 		return calleeFailure(ctx, err)
 	}
-	if envelope = compactJSON(success(out)); len(envelope) > maxCallResult {
-		return callError("invalid_result", fmt.Sprintf("the result is over %d bytes; ask for less", maxCallResult))
+	if envelope = plainjson.Compact(success(out)); len(envelope) > maxCallResult {
+		return callError(invalidResult, fmt.Sprintf("the result is over %d bytes; ask for less", maxCallResult))
 	}
 	return envelope, false, nil
 }
@@ -69,10 +65,10 @@ func calleeFailure(ctx context.Context, err error) (string, bool, error) {
 	case ctx.Err() != nil || refused && refusal.Code == unauthorized:
 		return "", false, err
 	case errors.Is(err, errDeclined):
-		return compactJSON(object{"status": "refused", "code": "callee_refused", "message": "the request was declined"}), true, nil
+		return plainjson.Compact(object{"status": "refused", "code": "callee_refused", "message": "the request was declined"}), true, nil
 	case refused && refusal.Code == exhausted:
 		return callError(exhausted, refusal.Message)
-	case refused && refusal.Code == "invalid_result":
+	case refused && refusal.Code == invalidResult:
 		return callError(refusal.Code, "the result did not have its declared form")
 	case refused:
 		return callError("callee_failed", refusal.Message[strings.LastIndex(refusal.Message, ": ")+1:])

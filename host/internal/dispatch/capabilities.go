@@ -17,13 +17,6 @@ const (
 	fail       = "fail"
 )
 
-// The outcomes of a guardrail, beside fail.
-const (
-	enforced   = "enforced"
-	delegated  = "delegated"
-	unenforced = "not-enforced"
-)
-
 const (
 	webSearch = "web_search"
 	webFetch  = "web_fetch"
@@ -56,7 +49,7 @@ func needs(c *ir.Component) (names []string) {
 
 func (s *session) resolveCapabilities(ctx context.Context, c *ComponentPlan) error {
 	c.Capabilities = []Resolution{}
-	for _, name := range needs(c.Component) {
+	for _, name := range needs(c.compiled) {
 		r := Resolution{Name: name}
 		set, mapped := s.Config.Capabilities[name]
 		if r.Outcome, r.Via = s.fixedOutcome(c, name); r.Outcome == "" && mapped {
@@ -75,7 +68,7 @@ func (s *session) resolveCapabilities(ctx context.Context, c *ComponentPlan) err
 func (s *session) fixedOutcome(c *ComponentPlan, name string) (outcome, via string) {
 	switch name {
 	case "llm:per_step_tier":
-		if s.tiersCollapse(c.Component) {
+		if s.tiersCollapse(c.compiled) {
 			return degrade, "its tiers are not bound, so all use the default model"
 		}
 		return native, "each step has its tier's model"
@@ -94,7 +87,7 @@ func (s *session) fixedOutcome(c *ComponentPlan, name string) (outcome, via stri
 	case "human_approval":
 		return fail, "tenon runs without a person to ask"
 	case "version_control", "write_authz", "context_write_authz":
-		if c.Effect.Outcome.Kind == mutation {
+		if c.compiled.Effect.Outcome.Kind == mutation {
 			return realizeVia, "the change is only shown, as a proposal"
 		} else if name != "version_control" {
 			return fail, "tenon authorises no writes; a mutation outcome is shown as a proposal"
@@ -122,32 +115,4 @@ func (s *session) fallback(c *ComponentPlan, name string) (outcome, via string) 
 		return native, "the tool describe_context"
 	}
 	return fail, fmt.Sprintf("tenon has nothing for it; in tenon.yaml, add a server under mcp_servers, and run: {capabilities: {%q: {server: NAME}}}", name)
-}
-
-func (s *session) resolveGuardrails(c *ComponentPlan) {
-	for _, g := range c.Component.Guardrails {
-		r := Resolution{Name: g.Name, Outcome: unenforced, Via: "tenon has no means to enforce it"}
-		if guardsWrites(g.Name) {
-			switch writer := c.mayWrite(); {
-			case writer != "":
-				r.Via = "the tool " + writer + " is not marked read-only"
-			case c.usesServers():
-				r.Outcome, r.Via = delegated, "only tools marked read-only are offered; the server must keep to that"
-			default:
-				r.Outcome, r.Via = enforced, "no tool can write"
-			}
-		}
-		if acknowledged := slices.Contains(s.Config.Acknowledged, g.Name); r.Outcome == unenforced && acknowledged {
-			r.Via += "; acknowledged in tenon.yaml"
-		} else if r.Outcome == unenforced && g.Locked {
-			r.Outcome = fail
-			r.Via = fmt.Sprintf("it is locked, and %s; to run without it, add to tenon.yaml: run: {acknowledge: [%s]}", r.Via, g.Name)
-		}
-		c.Guardrails = append(c.Guardrails, r)
-	}
-}
-
-// guardsWrites names the guardrails that hold whenever nothing can be written.
-func guardsWrites(guardrail string) bool {
-	return slices.Contains([]string{"read_only_execution", "write_authz", "context_write_authz", "artifact_write"}, guardrail)
 }

@@ -13,17 +13,17 @@ import (
 func (f *frame) instructions(i int) string {
 	step, later := f.Steps[i], f.Steps[i+1:]
 	// Unless something fails, this step's reply is the output.
-	final := !slices.ContainsFunc(later, func(s *StepPlan) bool { return s.When == nil || s.When.Guard != ir.OnFailure })
+	final := !slices.ContainsFunc(later, func(s *StepPlan) bool { return s.compiled.When == nil || s.compiled.When.Guard != ir.OnFailure })
 	if c := f.contract(); c != nil && final {
 		return step.prompt + "\n\n" + c.Instructions()
 	}
 	// A flag in prose reads as false, and would skip its step without a word.
 	var flags []string
 	for _, s := range later {
-		if s.When == nil || s.When.Guard != ir.OnFlag || step.Produces == nil {
+		if s.compiled.When == nil || s.compiled.When.Guard != ir.OnFlag || step.compiled.Produces == nil {
 			continue
 		}
-		if path, ok := strings.CutPrefix(s.When.Target, *step.Produces+"."); ok && !slices.Contains(flags, path) {
+		if path, ok := strings.CutPrefix(s.compiled.When.Target, *step.compiled.Produces+"."); ok && !slices.Contains(flags, path) {
 			flags = append(flags, path)
 		}
 	}
@@ -40,15 +40,15 @@ func (f *frame) message(step *StepPlan) string {
 	if strings.TrimSpace(message) == "" {
 		message = "Begin."
 	}
-	for _, name := range step.Consumes {
+	for _, name := range step.compiled.Consumes {
 		content, stored := f.artifacts[name]
 		if !stored {
 			content = "(absent: the step that makes it was skipped, or failed)"
 		}
 		message += section("artifact "+name, content)
 	}
-	if step.When != nil && step.When.Guard == ir.OnFailure {
-		message += section("failure of step "+step.When.Target, f.failures[step.When.Target])
+	if step.compiled.When != nil && step.compiled.When.Guard == ir.OnFailure {
+		message += section("failure of step "+step.compiled.When.Target, f.failures[step.compiled.When.Target])
 	}
 	return message
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/profile/ir"
-	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/internal/fault"
 	"github.com/tenon/tenon/sdk/llm"
 )
@@ -30,7 +29,7 @@ type ComponentPlan struct {
 	Guardrails   []Resolution `json:"guardrails"`
 	Steps        []*StepPlan  `json:"steps"`
 
-	*ir.Component `json:"-"`
+	compiled *ir.Component
 	// framing is the brief, the parameters and the assets, for every step.
 	framing string
 	tools   map[string][]tool // by capability
@@ -51,10 +50,10 @@ type StepPlan struct {
 	Model string   `json:"model"`
 	Tools []string `json:"tools"`
 
-	ir.Step `json:"-"`
-	prompt  string
-	request llm.Request // without messages
-	offered map[string]tool
+	compiled ir.Step
+	prompt   string
+	request  llm.Request // without messages
+	offered  map[string]tool
 }
 
 func (p *Plan) of(id string) *ComponentPlan {
@@ -67,11 +66,19 @@ func (p *Plan) refuse(component, format string, args ...any) {
 	}
 }
 
+func (p *Plan) refuseFailed(component, what string, resolutions []Resolution) {
+	for _, r := range resolutions {
+		if r.Outcome == fail {
+			p.refuse(component, "%s %s: %s", what, r.Name, r.Via)
+		}
+	}
+}
+
 func (p *Plan) refusal() error {
 	if p.Runnable {
 		return nil
 	}
-	return refusef("unsupported", "tenon cannot run this profile:\n%s", strings.Join(p.Refusals, "\n"))
+	return refusef(unsupported, "tenon cannot run this profile:\n%s", strings.Join(p.Refusals, "\n"))
 }
 
 // shortfalls lists what runs with less than the profile asks for.
@@ -90,20 +97,14 @@ func (s *session) plan(ctx context.Context, entries []string) (*Plan, error) {
 	p := &Plan{Refusals: []string{}, assets: map[string][]byte{}}
 	components, called := s.reachable(entries)
 	for _, c := range components {
-		cp := &ComponentPlan{ID: c.ID, Component: c, Guardrails: []Resolution{}, Steps: []*StepPlan{}, tools: map[string][]tool{}}
+		cp := &ComponentPlan{ID: c.ID, compiled: c, Guardrails: []Resolution{}, Steps: []*StepPlan{}, tools: map[string][]tool{}}
 		p.Components = append(p.Components, cp)
 		if err := s.resolveCapabilities(ctx, cp); err != nil {
 			return nil, err
 		}
 		s.resolveGuardrails(cp)
-		for i, r := range slices.Concat(cp.Capabilities, cp.Guardrails) {
-			if what := "capability"; r.Outcome == fail {
-				if i >= len(cp.Capabilities) {
-					what = "guardrail"
-				}
-				p.refuse(c.ID, "%s %s: %s", what, r.Name, r.Via)
-			}
-		}
+		p.refuseFailed(c.ID, "capability", cp.Capabilities)
+		p.refuseFailed(c.ID, "guardrail", cp.Guardrails)
 		for _, problem := range slices.Concat(checkShape(c, called[c.ID]), s.checkEdits(c), s.frameComponent(cp), s.verifyAssets(c, p.assets)) {
 			p.refuse(c.ID, "%s", problem)
 		}
@@ -126,10 +127,10 @@ func (s *session) plan(ctx context.Context, entries []string) (*Plan, error) {
 }
 
 func (s *session) planStep(ctx context.Context, c *ComponentPlan, step ir.Step) (*StepPlan, error) {
-	sp := &StepPlan{Name: step.Name, Tier: step.Tier, Step: step, Tools: []string{}, offered: map[string]tool{}}
+	sp := &StepPlan{Name: step.Name, Tier: step.Tier, compiled: step, Tools: []string{}, offered: map[string]tool{}}
 	capabilities := step.Capabilities
 	if len(capabilities) == 0 {
-		capabilities = c.RequiredCapabilities
+		capabilities = c.compiled.RequiredCapabilities
 	}
 	// Aliases come first, so that they keep the names that prompts use.
 	for _, call := range step.Calls {
@@ -152,48 +153,11 @@ func (s *session) planStep(ctx context.Context, c *ComponentPlan, step ir.Step) 
 		return sp, err
 	}
 	sp.Model, sp.request.Model, sp.request.BaseURL, sp.request.Stream = model.String(), tier.Model, tier.BaseURL, true
-	if sp.prompt, err = s.fillSlots(c.Component, step.Prompt); err != nil {
+	if sp.prompt, err = s.fillSlots(c.compiled, step.Prompt); err != nil {
 		return sp, err
 	}
 	if err := s.Models.Check(ctx, sp.request); err != nil {
 		return sp, fmt.Errorf("step %s: %w", step.Name, err)
 	}
 	return sp, nil
-}
-
-// Print writes the plan for a person.
-func (p *Plan) Print(out *term.Printer) {
-	for _, c := range p.Components {
-		out.Print(term.Strong, c.ID)
-		out.EndLine()
-		var rows [][]string
-		for _, r := range c.Capabilities {
-			rows = append(rows, []string{"  capability", r.Name, r.Outcome, r.Via})
-		}
-		for _, r := range c.Guardrails {
-			rows = append(rows, []string{"  guardrail", r.Name, r.Outcome, r.Via})
-		}
-		for _, step := range c.Steps {
-			rows = append(rows, []string{"  step", step.Name, step.Tier, step.describe()})
-		}
-		out.Table(false, rows)
-		out.EndLine()
-	}
-	for _, refusal := range p.Refusals {
-		out.Print(term.Bad, "refused: ")
-		out.Linef("%s", refusal)
-	}
-	if p.Runnable {
-		out.Linef("It can run.")
-	}
-}
-
-func (sp *StepPlan) describe() string {
-	switch {
-	case sp.Model == "":
-		return "no model"
-	case len(sp.Tools) == 0:
-		return sp.Model
-	}
-	return sp.Model + ", with " + strings.Join(sp.Tools, ", ")
 }

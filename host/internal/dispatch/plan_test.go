@@ -118,7 +118,7 @@ func toolServer(t *testing.T) map[string]toolserver.Config {
 	}))
 	t.Cleanup(listening.Close)
 	t.Setenv("TOOL_TOKEN", "s3cret")
-	return map[string]toolserver.Config{"db": {Name: "db", URL: listening.URL, TokenEnv: "TOOL_TOKEN", Timeout: 2 * time.Second}}
+	return map[string]toolserver.Config{"db": {Name: "db", URL: listening.URL, TokenEnv: "TOOL_TOKEN"}}
 }
 
 func TestWhichToolsAreOffered(t *testing.T) {
@@ -157,8 +157,12 @@ func TestWhichToolsAreOffered(t *testing.T) {
 }
 
 func TestToolCallsAreBounded(t *testing.T) {
-	servers := toolServer(t)
-	for arguments, want := range map[string]string{`{"size": 3}`: "xxx", `{"size": 2000000}`: "the limit is 1 MiB", `{"size": -1}`: "did not finish within 2s", `{"size": "x"}`: "integer"} {
+	db := toolServer(t)["db"]
+	for arguments, want := range map[string]string{`{"size": 3}`: "xxx", `{"size": 2000000}`: "the limit is 1 MiB", `{"size": -1}`: "did not finish within 50ms", `{"size": "x"}`: "integer"} {
+		if db.Timeout = time.Minute; strings.Contains(want, "50ms") {
+			db.Timeout = 50 * time.Millisecond
+		}
+		servers := map[string]toolserver.Config{"db": db}
 		entry := component("main", step("a"))
 		entry.RequiredCapabilities = []string{"sql", "web_search"}
 		j, s := job(func(_ string, req llm.Request) (llm.Reply, error) {

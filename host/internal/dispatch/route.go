@@ -39,7 +39,7 @@ func (s *session) route(ctx context.Context) (string, []Candidate, error) {
 		if strings.TrimSpace(s.Request) == "" {
 			reason = "there is no request"
 		}
-		return "", s.unranked(entries, nil), unroutable(reason, s.unranked(entries, nil))
+		return "", s.unranked(entries, nil), cannotRoute(reason, s.unranked(entries, nil))
 	}
 	ranked, err := s.rank(ctx, entries, rows, known)
 	if err != nil {
@@ -50,9 +50,9 @@ func (s *session) route(ctx context.Context) (string, []Candidate, error) {
 	shared := slices.DeleteFunc(known, func(term string) bool { return !slices.Contains(vocabulary[term], best.Component) })
 	switch {
 	case best.Confidence < lead*second.Confidence:
-		return "", candidates, unroutable(best.Component+" and "+second.Component+" are too close", candidates)
+		return "", candidates, cannotRoute(best.Component+" and "+second.Component+" are too close", candidates)
 	case !isEnough(shared, asked, terms(best.Component)):
-		return "", candidates, unroutable("too little of it is like "+best.Component, candidates)
+		return "", candidates, cannotRoute("too little of it is like "+best.Component, candidates)
 	}
 	return best.Component, candidates, nil
 }
@@ -122,7 +122,7 @@ func (s *session) unranked(entries []string, ranked []Candidate) (rest []Candida
 	return rest
 }
 
-func unroutable(reason string, candidates []Candidate) error {
+func cannotRoute(reason string, candidates []Candidate) error {
 	var list strings.Builder
 	for _, c := range candidates {
 		description := text.Clip(strings.Join(strings.Fields(c.Description), " "), 100)
@@ -131,5 +131,5 @@ func unroutable(reason string, candidates []Candidate) error {
 		}
 		fmt.Fprintf(&list, "\n  --component %s  %s", c.Component, description)
 	}
-	return refusef("unroutable", "cannot tell which component the request is for (%s); choose one:%s", reason, list.String())
+	return refusef(unroutable, "cannot tell which component the request is for (%s); choose one:%s", reason, list.String())
 }

@@ -2,14 +2,10 @@ package dispatch
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/host/internal/dispatch/render"
-	"github.com/tenon/tenon/host/internal/profile/ir"
 	"github.com/tenon/tenon/internal/fault"
 )
 
@@ -19,6 +15,30 @@ type run struct {
 	plan         *Plan
 	result       *Result
 	calls, turns int
+}
+
+func (s *session) run(ctx context.Context, result *Result) (err error) {
+	if result.Component, result.Candidates, err = s.route(ctx); err != nil {
+		return err
+	}
+	if result.Plan, err = s.plan(ctx, []string{result.Component}); err != nil {
+		return err
+	}
+	if err := result.Plan.refusal(); err != nil {
+		return err
+	}
+	for _, warning := range result.Plan.shortfalls() {
+		s.Warn(warning)
+	}
+	if err := landAssets(result.Plan.assets); err != nil {
+		return err
+	}
+	r := &run{session: s, plan: result.Plan, result: result}
+	output, err := r.component(ctx, &frame{ComponentPlan: r.plan.of(result.Component), request: s.Request})
+	if err == nil {
+		result.accept(s.components[result.Component], output)
+	}
+	return err
 }
 
 // A frame is one run of one component. A callee's shares nothing with its caller's.
@@ -42,11 +62,11 @@ type output struct {
 
 // contract returns the form that the final output must have, or nil for any.
 func (c *ComponentPlan) contract() *render.Contract {
-	verdict := c.Effect.Outcome.Kind == assertion
-	if !verdict && len(c.Effect.RenderBlocks) == 0 {
+	verdict := c.compiled.Effect.Outcome.Kind == assertion
+	if !verdict && len(c.compiled.Effect.RenderBlocks) == 0 {
 		return nil
 	}
-	return &render.Contract{Blocks: c.Effect.RenderBlocks, Verdict: verdict, Signals: c.Effect.Outcome.Emits}
+	return &render.Contract{Blocks: c.compiled.Effect.RenderBlocks, Verdict: verdict, Signals: c.compiled.Effect.Outcome.Emits}
 }
 
 func (r *run) component(ctx context.Context, f *frame) (output, error) {
@@ -55,7 +75,7 @@ func (r *run) component(ctx context.Context, f *frame) (output, error) {
 	var text string
 	var unmended error // the last failure, until a later step succeeds
 	for i, step := range f.Steps {
-		if !f.holds(step.When) {
+		if !f.holds(step.compiled.When) {
 			r.result.Steps = append(r.result.Steps, StepRecord{Component: f.ID, Step: step.Name, Status: "skipped", ToolCalls: []ToolRecord{}})
 			continue
 		}
@@ -63,8 +83,8 @@ func (r *run) component(ctx context.Context, f *frame) (output, error) {
 		reply, err := r.step(ctx, f, step, f.instructions(i), f.message(step), watched)
 		switch {
 		case err == nil:
-			if last, text, unmended = step, reply, nil; step.Produces != nil {
-				f.artifacts[*step.Produces] = reply
+			if last, text, unmended = step, reply, nil; step.compiled.Produces != nil {
+				f.artifacts[*step.compiled.Produces] = reply
 			}
 		case !watched || f.isRepair(i) || !isStepFailure(err):
 			return output{}, err
@@ -75,7 +95,7 @@ func (r *run) component(ctx context.Context, f *frame) (output, error) {
 	if unmended != nil {
 		return output{}, unmended
 	} else if last == nil {
-		return output{}, refusef("step_failed", "%s: every step was skipped", f.ID)
+		return output{}, refusef(stepFailed, "%s: every step was skipped", f.ID)
 	}
 	return r.present(ctx, f, last, text)
 }
@@ -93,8 +113,8 @@ func (r *run) present(ctx context.Context, f *frame, last *StepPlan, text string
 	}
 	message := f.message(&StepPlan{})
 	for _, step := range f.Steps {
-		if step != last && step.Produces != nil && f.artifacts[*step.Produces] != "" {
-			message += section("artifact "+*step.Produces, f.artifacts[*step.Produces])
+		if step != last && step.compiled.Produces != nil && f.artifacts[*step.compiled.Produces] != "" {
+			message += section("artifact "+*step.compiled.Produces, f.artifacts[*step.compiled.Produces])
 		}
 	}
 	message += section("final output", text) + section("what is wrong with its form", err.Error())
@@ -104,7 +124,7 @@ func (r *run) present(ctx context.Context, f *frame, last *StepPlan, text string
 		return output{}, err
 	}
 	if page, err = contract.Parse(text); err != nil {
-		return output{}, refusef("invalid_result", "%s: its output does not have the declared form: %v", f.ID, err)
+		return output{}, refusef(invalidResult, "%s: its output does not have the declared form: %v", f.ID, err)
 	}
 	return output{text, page}, nil
 }
@@ -112,54 +132,7 @@ func (r *run) present(ctx context.Context, f *frame, last *StepPlan, text string
 // isStepFailure tells what a later step may mend from what ends the run.
 func isStepFailure(err error) bool {
 	if refusal, ok := errors.AsType[*Refusal](err); ok {
-		return refusal.Code == "step_failed"
+		return refusal.Code == stepFailed
 	}
 	return errors.Is(err, fault.ErrExternal) && !isBudget(err)
-}
-
-func (f *frame) holds(guard *ir.Guard) bool {
-	switch {
-	case guard == nil:
-		return true
-	case guard.Guard == ir.OnFailure:
-		_, failed := f.failures[guard.Target]
-		return failed
-	case guard.Guard == ir.OnMissing:
-		_, stored := f.artifacts[guard.Target]
-		return !stored
-	}
-	path := strings.Split(guard.Target, ".")
-	var value any
-	if json.Unmarshal([]byte(render.Unfence(f.artifacts[path[0]])), &value) != nil {
-		return false
-	}
-	for _, key := range path[1:] {
-		list, isList := value.([]any)
-		if i, err := strconv.Atoi(key); isList && err == nil && i >= 0 && i < len(list) {
-			value = list[i]
-		} else {
-			object, _ := value.(map[string]any)
-			value = object[key]
-		}
-	}
-	return value == true
-}
-
-// watched reports whether a later step is there for this one's failure.
-func (f *frame) watched(i int) bool {
-	step := f.Steps[i]
-	return slices.ContainsFunc(f.Steps[i+1:], func(later *StepPlan) bool {
-		return later.When != nil && (*later.When == ir.Guard{Guard: ir.OnFailure, Target: step.Name} ||
-			step.Produces != nil && *later.When == ir.Guard{Guard: ir.OnMissing, Target: *step.Produces})
-	})
-}
-
-// isRepair reports whether a step is the one attempt to mend the one before it.
-func (f *frame) isRepair(i int) bool {
-	step := f.Steps[i]
-	if i == 0 || step.When == nil {
-		return false
-	}
-	before := f.Steps[i-1]
-	return *step.When == ir.Guard{Guard: ir.OnFailure, Target: before.Name} && before.Produces != nil && slices.Contains(step.Consumes, *before.Produces)
 }

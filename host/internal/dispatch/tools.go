@@ -52,8 +52,8 @@ func (s *session) realise(ctx context.Context, c *ComponentPlan, set Toolset, r 
 		}
 		s.servers[set.Server] = server
 	}
-	strict := strings.HasSuffix(r.Name, ":read_only") || c.Effect.Outcome.Kind == mutation
-	guarded := slices.ContainsFunc(c.Component.Guardrails, func(g ir.Guardrail) bool {
+	strict := strings.HasSuffix(r.Name, ":read_only") || c.compiled.Effect.Outcome.Kind == mutation
+	guarded := slices.ContainsFunc(c.compiled.Guardrails, func(g ir.Guardrail) bool {
 		return guardsWrites(g.Name) && !slices.Contains(s.Config.Acknowledged, g.Name)
 	})
 	var all, names []string

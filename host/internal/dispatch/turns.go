@@ -32,7 +32,7 @@ func (r *run) step(ctx context.Context, f *frame, step *StepPlan, instructions, 
 	}
 	reply, err := r.converse(chat.WithPurpose(ctx, f.ID+"/"+step.Name), f, step, req, &record)
 	if n := len(record.ToolCalls); err == nil && strict && n > 0 && record.ToolCalls[n-1].Error != nil {
-		err = refusef("step_failed", "its last call of %s failed: %s", record.ToolCalls[n-1].Tool, *record.ToolCalls[n-1].Error)
+		err = refusef(stepFailed, "its last call of %s failed: %s", record.ToolCalls[n-1].Tool, *record.ToolCalls[n-1].Error)
 	}
 	if record.DurationMS = time.Since(start).Milliseconds(); err != nil {
 		record.Status, record.Error = "failed", new(err.Error())
@@ -63,11 +63,11 @@ func (r *run) converse(ctx context.Context, f *frame, step *StepPlan, req llm.Re
 		case answer.StopReason == llm.Refusal:
 			return answer.Text, errDeclined
 		case answer.StopReason == llm.MaxTokens:
-			return answer.Text, refusef("step_failed", "the reply was cut off; raise the model's max_tokens in tenon.yaml")
+			return answer.Text, refusef(stepFailed, "the reply was cut off; raise the model's max_tokens in tenon.yaml")
 		case len(answer.ToolCalls) > maxToolCalls:
-			return answer.Text, refusef("step_failed", "the model made over %d tool calls at once", maxToolCalls)
+			return answer.Text, refusef(stepFailed, "the model made over %d tool calls at once", maxToolCalls)
 		case len(answer.ToolCalls) == 0 && strings.TrimSpace(answer.Text) == "":
-			return "", refusef("step_failed", "the reply is empty")
+			return "", refusef(stepFailed, "the reply is empty")
 		case len(answer.ToolCalls) == 0:
 			return answer.Text, nil
 		}
@@ -92,7 +92,7 @@ func (r *run) converse(ctx context.Context, f *frame, step *StepPlan, req llm.Re
 	}
 }
 
-var errDeclined = refusef("step_failed", "the model declined to answer")
+var errDeclined = refusef(stepFailed, "the model declined to answer")
 
 func (r *run) takeTurn(f *frame) error {
 	switch limits := r.Config.Limits; {

@@ -2,10 +2,12 @@ package parts
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/tenon/tenon/host/internal/bindings"
 	"github.com/tenon/tenon/host/internal/dispatch"
+	"github.com/tenon/tenon/host/internal/profile"
 	"github.com/tenon/tenon/host/internal/profile/ir"
 )
 
@@ -16,7 +18,10 @@ func (p Parts) Job(ctx context.Context, source bindings.Options) (job dispatch.J
 	if project := p.Catalog.Project; project != nil {
 		job.Config = project.Run
 	}
-	if info, err := os.Stat(source.Dir); err == nil && !info.IsDir() {
+	if info, err := os.Stat(source.Dir); err == nil && !info.IsDir() && info.Name() != profile.FileName {
+		if len(source.Components) > 0 || source.Hub != "" || source.Overlay != "" {
+			return job, fmt.Errorf("%s is compiled already, so --components, --hub and --overlay cannot change it; name the profile's folder", source.Dir)
+		}
 		job.Asset = dispatch.StoredAssets(ir.AssetDir(source.Dir))
 		job.Profile, err = ir.Read(source.Dir)
 		return job, err

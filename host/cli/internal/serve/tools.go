@@ -8,8 +8,6 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/tenon/tenon/host/internal/dispatch"
 )
 
 // A call is one request to a tool, with its turn come.
@@ -44,7 +42,6 @@ func (s *Server) addTools() {
 func addTool[In, Out any](s *Server, j job, tool *mcp.Tool, work func(call, In) (Out, error)) {
 	schema, err := jsonschema.For[Out](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Description: "Any JSON."},
-		reflect.TypeFor[dispatch.Plan]():   {Type: "object", Description: "How each capability, guardrail and tier was honoured."},
 	}})
 	if err != nil {
 		panic(err) // the types are fixed

@@ -2,10 +2,11 @@ package render
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/host/internal/plainjson"
 )
 
 // maxCells keeps ragged rows from being padded out to an enormous table.
@@ -26,11 +27,7 @@ func cell(value any) string {
 	if s, ok := value.(string); ok || value == nil {
 		return s
 	}
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it came from JSON
-	return strings.TrimSpace(b.String())
+	return plainjson.Compact(value)
 }
 
 // listed spells a list with commas.
