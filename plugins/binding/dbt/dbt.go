@@ -25,9 +25,6 @@ func Plugin() sdk.Plugin { return binding.Plugin(manifest, reader{}) }
 type reader struct{}
 
 func (reader) Read(ctx context.Context, s binding.Source) (binding.Context, error) {
-	if _, err := locate.Keys(s); err != nil {
-		return binding.Context{}, err
-	}
 	file, err := locate.Project(s, `run "dbt docs generate" or "dbt parse" there`, "target/manifest.json", "manifest.json")
 	if err != nil {
 		return binding.Context{}, err

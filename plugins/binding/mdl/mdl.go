@@ -22,9 +22,6 @@ func Plugin() sdk.Plugin { return binding.Plugin(manifest, reader{}) }
 type reader struct{}
 
 func (reader) Read(ctx context.Context, s binding.Source) (binding.Context, error) {
-	if _, err := locate.Keys(s); err != nil {
-		return binding.Context{}, err
-	}
 	file, err := locate.Project(s, "build the Wren project first, or name its manifest", "target/mdl.json", "mdl.json")
 	if err != nil {
 		return binding.Context{}, err

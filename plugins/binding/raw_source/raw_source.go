@@ -28,9 +28,6 @@ func Plugin() sdk.Plugin { return binding.Plugin(manifest, reader{}) }
 type reader struct{}
 
 func (reader) Read(ctx context.Context, s binding.Source) (binding.Context, error) {
-	if _, err := locate.Keys(s); err != nil {
-		return binding.Context{}, err
-	}
 	schema, err := locate.Project(s, `write one with "source" and "tables"`, "schema.json")
 	if err != nil {
 		return binding.Context{}, err

@@ -14,17 +14,17 @@ import (
 	"github.com/tenon/tenon/sdk/binding"
 )
 
-// Errorf returns a *Malformed placed at the latest key.
+// Errorf returns an error in the file's contents, placed at the latest key.
 func (r *Reader) Errorf(format string, args ...any) error {
 	return r.errorAt(r.keyOffset, format, args...)
 }
 
 func (r *Reader) errorAt(offset int64, format string, args ...any) error {
-	return &Malformed{Fault: r.fault(offset, format, args...), IsJSON: true}
+	return &malformedError{fault: r.fault(offset, format, args...), isJSON: true}
 }
 
 func (r *Reader) notJSON(offset int64, format string, args ...any) error {
-	return &Malformed{Fault: r.fault(offset, format, args...)}
+	return &malformedError{fault: r.fault(offset, format, args...)}
 }
 
 func (r *Reader) fault(offset int64, format string, args ...any) *binding.Error {

@@ -37,28 +37,28 @@ type File struct {
 	Name, Path string
 }
 
-// A Malformed error says that the file was read, and is not what it should be.
-type Malformed struct {
-	Fault *binding.Error
-	// IsJSON is true if the fault is in what the file says, and not in its syntax.
-	IsJSON bool
+// A malformedError says that the file was read, and is not what it should be.
+type malformedError struct {
+	fault *binding.Error
+	// isJSON is true if the fault is in what the file says, and not in its syntax.
+	isJSON bool
 }
 
-func (m *Malformed) Error() string { return m.Fault.Message }
-func (m *Malformed) Unwrap() error { return m.Fault }
+func (m *malformedError) Error() string { return m.fault.Message }
+func (m *malformedError) Unwrap() error { return m.fault }
 
-// AsParseError turns a *Malformed into the context that says so.
+// AsParseError turns an error in a file's contents into the context that says so.
 func AsParseError(err error) (binding.Context, error) {
-	if malformed, ok := errors.AsType[*Malformed](err); ok {
-		return binding.Context{ParseError: malformed.Error()}, nil
+	if m, ok := errors.AsType[*malformedError](err); ok {
+		return binding.Context{ParseError: m.Error()}, nil
 	}
 	return binding.Context{}, err
 }
 
 // SyntaxHeld reports whether a Read that ended with err met nothing but JSON.
 func SyntaxHeld(err error) bool {
-	malformed, ok := errors.AsType[*Malformed](err)
-	return err == nil || ok && malformed.IsJSON
+	m, ok := errors.AsType[*malformedError](err)
+	return err == nil || ok && m.isJSON
 }
 
 // Read calls read to consume the file's one value. An error is the context's

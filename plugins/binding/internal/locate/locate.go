@@ -69,9 +69,13 @@ func Optional(s binding.Source, key, name string) (file jsonfile.File, found boo
 }
 
 // Project returns the file that the locator names or, if it names a folder, the
-// first of the candidates in it. advice says how to make one.
+// first of the candidates in it. advice says how to make one. The binding may
+// have no other keys.
 func Project(s binding.Source, advice string, candidates ...string) (jsonfile.File, error) {
 	const key = "project"
+	if _, err := Keys(s); err != nil {
+		return jsonfile.File{}, err
+	}
 	place, err := Path(s, key, s.Locator)
 	if strings.TrimSpace(s.Locator) == "" || !IsFolder(absolute(s, s.Locator)) {
 		return place, err
