@@ -3,8 +3,9 @@ id: encoder
 version: 1.0.0
 description: Decides with a pretrained sentence encoder and a trained head
 deterministic: true
-# Only training uses these, to fetch the encoder.
+# Only training uses these, to fetch the encoder and keep it.
 permissions:
+  cache: true
   ports: [443]
   env: [HF_ENDPOINT, HF_HUB_OFFLINE, HF_HUB_DISABLE_XET, HF_HUB_DOWNLOAD_TIMEOUT, HF_HUB_ETAG_TIMEOUT]
 options:

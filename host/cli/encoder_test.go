@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,20 +25,33 @@ func encoderFolder(t *testing.T) string {
 	return folder
 }
 
+// newHub serves that copy as a model hub would.
+func newHub(t *testing.T) *httptest.Server {
+	folder, hub := encoderFolder(t), http.NewServeMux()
+	hub.HandleFunc("/Xenova/all-MiniLM-L6-v2/resolve/{revision}/{file...}", func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("X-Repo-Commit", r.PathValue("revision"))
+		w.Header().Set("ETag", fmt.Sprintf("%x", r.PathValue("file")))
+		http.ServeFileFS(w, r, os.DirFS(folder), r.PathValue("file"))
+	})
+	server := httptest.NewServer(hub)
+	t.Cleanup(server.Close)
+	return server
+}
+
 // An encoderProject is a folder in which policy/encoder is installed.
 type encoderProject string
 
-func newEncoderProject(t *testing.T) encoderProject {
+func newEncoderProject(t *testing.T, settings string) encoderProject {
 	if testing.Short() {
 		t.Skip("it installs a Python plugin")
 	}
-	folder, settings := encoderFolder(t), "version: 1\n"
+	project := "version: 1\n"
 	if sandbox.Required.Check() == nil {
-		settings += "sandbox: required\n"
+		project += "sandbox: required\n"
 	}
-	p := encoderProject(testenv.Tree(t, map[string]string{"tenon.yaml": settings}))
+	p := encoderProject(testenv.Tree(t, map[string]string{"tenon.yaml": project}))
 	shipExample(t, string(p), "policy/encoder")
-	p.edit(t, "tenon.yaml", "policy/encoder:\n", fmt.Sprintf("policy/encoder:\n    options: {folder: %q}\n    grant: {read: [%[1]q]}\n", folder))
+	p.edit(t, "tenon.yaml", "policy/encoder:\n", "policy/encoder:\n"+settings)
 	return p
 }
 
@@ -67,24 +82,41 @@ func (p encoderProject) edit(t *testing.T, name, from, to string) {
 
 // escalate sends what a gate's policy cannot decide to the encoder, and then to the target that had it.
 func (p encoderProject) escalate(t *testing.T, gate, target string) {
-	p.edit(t, gate, "  targets:\n", "  targets:\n    larger: {policy: encoder, then: "+target+"}\n")
+	p.edit(t, gate, "  targets:\n", "  targets:\n    larger: {policy: encoder, confidence: {coverage: 0.95}, then: "+target+"}\n")
 	p.edit(t, gate, "escalate_to_human, target: "+target, "escalate_to_larger_model, target: larger")
 }
 
 func TestEncoderCascade(t *testing.T) {
 	t.Parallel()
-	p, desk := newEncoderProject(t), filepath.Join(testenv.Root(), "examples", "support-desk")
+	hub := newHub(t)
+	p := newEncoderProject(t, fmt.Sprintf("    grant: {ports: [%d]}\n", sandbox.PortOf(hub.URL)))
+	desk := filepath.Join(testenv.Root(), "examples", "support-desk")
 	p.write(t, "gate.yaml", p.read(t, filepath.Join(desk, "router.yaml")))
 	p.escalate(t, "gate.yaml", "agent")
 	mustRun(t, string(p), "plugin", "add", "policy/linear")
-	mustRun(t, string(p), "gate", "train", "gate.yaml", "--data", filepath.Join(desk, "requests.jsonl"), "--locked")
+	for range 2 { // the second time, the encoder can come only from the plugin's cache
+		train := tenonIn(t, string(p), "gate", "train", "gate.yaml", "--data", filepath.Join(desk, "requests.jsonl"), "--locked")
+		train.Env = append(train.Env, "HF_ENDPOINT="+hub.URL)
+		if output, err := train.CombinedOutput(); err != nil {
+			t.Fatalf("%v\n%s", err, output)
+		}
+		hub.Close()
+	}
 
 	// Deciding needs nothing but the gate's model.
+	caches := filepath.Join(string(p), ".home", "cache", "plugins", "policy@encoder@*")
+	mustRun(t, string(p), "plugin", "prune")
+	kept, _ := filepath.Glob(caches)
+	if len(kept) != 1 || os.RemoveAll(kept[0]) != nil {
+		t.Fatalf("pruning should keep a locked plugin's cache: %q", kept)
+	}
 	p.edit(t, "tenon.yaml", "grant:", "# grant:")
 	cases := [][2]string{
 		{"please refund order 1182", "refund map[order:1182] after 1"},
 		{"cannot access profile", "reset_password map[] after 2"},
-		{"xkcd vbnm qwrt", "unfamiliar map[] after 2"},
+		{"authentication failure", "reset_password map[] after 2"}, // too few of its letters are in the examples for tenon's own check
+		{"xkcd vbnm qwrt", "out_of_scope map[] after 2"},
+		{"bake sourdough bread", "out_of_scope map[] after 2"},
 	}
 	cmd, lines := tenonIn(t, string(p), "decide", "gate.yaml", "--jsonl", "--locked"), ""
 	for _, c := range cases {
@@ -109,6 +141,10 @@ func TestEncoderCascade(t *testing.T) {
 		if got := fmt.Sprint(d.ID+d.Trace.Cause, " ", d.Slots, " after ", len(d.Trace.Stages)); err != nil || got != c[1] {
 			t.Errorf("%q: got %s, want %s\n%s", c[0], got, c[1], answers[i])
 		}
+	}
+	mustRun(t, string(p), "plugin", "prune", "--all")
+	if left, _ := filepath.Glob(caches); len(left) > 0 {
+		t.Errorf("the cache outlasted its plugin: %q", left)
 	}
 }
 
@@ -161,7 +197,7 @@ func TestEncoderFigures(t *testing.T) {
 	if os.Getenv("TENON_TEST_FIGURES") == "" {
 		t.Skip("it takes many minutes; set TENON_TEST_FIGURES=1")
 	}
-	p := newEncoderProject(t)
+	p := newEncoderProject(t, fmt.Sprintf("    options: {folder: %q}\n    grant: {read: [%[1]q]}\n", encoderFolder(t)))
 	beats := func(t *testing.T, linear, encoder float64) {
 		if t.Logf("linear %.2f, encoder %.2f", linear, encoder); encoder <= linear {
 			t.Error("the encoder is no better")
@@ -203,7 +239,7 @@ func (p encoderProject) measureCascade(t *testing.T, data string) {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	t.Logf("alone on val.jsonl: linear %.2f, encoder %.2f", 100*summary.Stages[0].Accuracy, 100*summary.Stages[1].Accuracy)
-	setting := "coverage: 0.95"
+	setting := "coverage: 0.95" // the gate's own comes first in the file
 	for _, next := range []string{"coverage: 0.95", "coverage: 0.9", "coverage: 0.85", "coverage: 0.8", "coverage: 0.7"} {
 		p.edit(t, "cascade.yaml", setting, next)
 		setting = next

@@ -1,6 +1,9 @@
 import io
 import os
 import shutil
+import sys
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +67,59 @@ def test_labels(weights: Weights, query: Query, label: str) -> None:
     assert SCHEMA.labels[query.best(scores.labels)].name == label
 
 
+@pytest.mark.parametrize(
+    ("query", "verdict"),
+    [
+        (Query("cab fare"), "in scope"),
+        (Query("snow forecast"), "in scope"),
+        (Query("who wrote the theory of relativity"), "out of scope"),
+        (Query("xkcd vbnm qwrt"), "out of scope"),
+        (Query("taxi xqzvk wjxq"), "left to the host"),
+        (Query("", context=[Field("asked", "order")]), "left to the host"),
+    ],
+)
+def test_scope(weights: Weights, query: Query, verdict: str) -> None:
+    [scores] = testing.score(plugin, SCHEMA, weights, [query])
+    if scores.none is None:
+        assert verdict == "left to the host"
+    else:
+        assert verdict == ("out of scope" if scores.none >= max(scores.labels) else "in scope")
+
+
+def test_labels_without_a_topic_take_any(folder: str) -> None:
+    things = ["my printer", "the tax return", "a wedding cake", "volcanoes", "jazz chords", "the dog's rash"]
+    schema = Schema([Label("member"), Label("guest")])
+    examples = [Example(t, n % 2, context=[Field("member", str(n % 2))]) for n, t in enumerate(things)]
+    weights = testing.train(plugin, schema, examples, options={"folder": folder})
+    [scores] = testing.score(plugin, schema, weights, [Query("a flight to Oslo", context=[Field("member", "0")])])
+    assert scores.none is None or scores.none < scores.labels[0]
+
+
+def test_the_download_is_kept(folder: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    class Hub(SimpleHTTPRequestHandler):
+        def translate_path(self, path: str) -> str:
+            return str(Path(folder, path.partition(f"{pretrained.REVISION}/")[2]))
+
+        def end_headers(self) -> None:
+            self.send_header("X-Repo-Commit", pretrained.REVISION)
+            self.send_header("ETag", Path(self.path).stem)
+            super().end_headers()
+
+    said: list[str] = []
+    monkeypatch.setenv("TENON_CACHE_DIR", str(tmp_path))
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        assert "huggingface_hub.constants" not in sys.modules, "it has read its address already"
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+        for downloads in (1, 1, 2):
+            if downloads == 2:
+                (tmp_path / pretrained.GRAPH).write_text("damaged")
+            assert pretrained.fetch(lambda done: None, said.append) == pretrained.read(folder)
+            assert said == [f"fetching {pretrained.NAME}", ""] * downloads
+        hub.shutdown()
+    assert pretrained.read(str(tmp_path)) == pretrained.read(folder)
+
+
 def test_slots(weights: Weights) -> None:
     texts = ["book an extra large taxi to Cape Town for 11 people", "book a taxi", "will it rain for 3 people"]
     assert [scores.slots for scores in testing.score(plugin, SCHEMA, weights, texts)] == [
@@ -80,6 +136,7 @@ def test_scores_do_not_depend_on_the_batch(weights: Weights) -> None:
 
 
 def test_a_fold_embeds_nothing(weights: Weights, folder: str, monkeypatch: pytest.MonkeyPatch) -> None:
+    testing.train(plugin, SCHEMA, EXAMPLES, options={"folder": folder})
     monkeypatch.delattr(Encoder, "_run")
     testing.train(plugin, SCHEMA, EXAMPLES[4:], options={"folder": folder})
     assert testing.train(plugin, SCHEMA, EXAMPLES, options={"folder": folder}) == weights
@@ -102,6 +159,7 @@ def test_bad_settings(tmp_path: Path) -> None:
     for options, message in [
         ({"folder": "relative"}, "absolute path"),
         ({"folder": str(tmp_path)}, "hf download"),
+        ({"folder": __file__}, "cannot read"),
         ({"cost": "0"}, "from 0.01 to 100"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -3,6 +3,7 @@
 import io
 import threading
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,28 +12,33 @@ from tenon_sdk import Call, Manifest, policy, serve
 from . import features, pretrained, slots
 from .encoder import WIDTH, Encoder
 from .head import Head
+from .scope import Scope
 
 _FORMAT = "encoder-1"
 # The shares of a training that are done after the download, the embedding and the head.
 _FETCHED, _EMBEDDED, _FITTED = 0.1, 0.8, 0.98
 
 
+@dataclass(frozen=True)
 class Model(policy.Model):
-    def __init__(self, schema: policy.Schema, encoder: Encoder, labels: Head, tagger: Head) -> None:
-        self._schema, self._encoder, self._labels, self._tagger = schema, encoder, labels, tagger
+    schema: policy.Schema
+    encoder: Encoder
+    labels: Head
+    tagger: Head
+    scope: Scope
 
     def score(self, call: Call, query: policy.Query) -> policy.Scores:
         return self.score_batch(call, [query])[0]
 
     def score_batch(self, call: Call, queries: Sequence[policy.Query]) -> Sequence[policy.Scores]:
-        vectors = self._encoder.embed(call, [features.prose(query) for query in queries])
+        vectors = self.encoder.embed(call, [features.prose(query) for query in queries])
         answers = []
         for query, vector in zip(queries, vectors, strict=True):
-            scores = self._labels.score(features.of(query), vector).tolist()
-            found = slots.fill(self._tagger, self._schema, query.best(scores), query.text)
-            # The encoder finds some meaning in any text. Giving no score for
-            # "none" leaves on the host's own check for gibberish.
-            answers.append(policy.Scores(scores, slots=found))
+            scores = self.labels.score(features.of(query), vector).tolist()
+            found = slots.fill(self.tagger, self.schema, query.best(scores), query.text)
+            # Without a text, it is the fields that carry the decision.
+            none = self.scope.none(vector, scores, self.encoder.legible(query.text)) if query.text else None
+            answers.append(policy.Scores(scores, none, found))
         return answers
 
 
@@ -61,19 +67,14 @@ class EncoderPolicy(policy.Policy):
         if folder := training.options.get("folder"):
             encoder = self._share(pretrained.read(folder))
         else:
-            encoder = self._encoder or self._share(pretrained.download(phase(0, _FETCHED)))
+            encoder = self._encoder or self._share(pretrained.fetch(phase(0, _FETCHED), training.activity))
         examples = [*training.examples, *_stand_ins(training)]
-        labels = Head.fit(
-            [features.of(example) for example in examples],
-            encoder.memorise(call, [features.prose(example) for example in examples], phase(_FETCHED, _EMBEDDED)),
-            [example.label for example in examples],
-            len(training.schema.labels),
-            cost,
-            phase(_EMBEDDED, _FITTED),
-        )
+        vectors = encoder.memorise(call, [features.prose(example) for example in examples], phase(_FETCHED, _EMBEDDED))
+        answers, count = [example.label for example in examples], len(training.schema.labels)
+        labels = Head.fit([*map(features.of, examples)], vectors, answers, count, cost, phase(_EMBEDDED, _FITTED))
         tagger = slots.train(training.schema, training.examples, phase(_FITTED, 1))
         arrays: dict[str, Any] = {name: np.frombuffer(data, np.uint8) for name, data in encoder.files.items()}
-        arrays |= labels.arrays("labels") | tagger.arrays("slots")
+        arrays |= labels.arrays("labels") | tagger.arrays("slots") | Scope.fit(vectors, answers, count).arrays()
         out = io.BytesIO()
         np.savez(out, **arrays)
         return policy.Weights(_FORMAT, out.getvalue())
@@ -84,10 +85,11 @@ class EncoderPolicy(policy.Policy):
                 files = {name: arrays[name].tobytes() for name in pretrained.FILES}
                 labels = Head.restore(arrays, "labels", WIDTH, len(stored.schema.labels))
                 tagger = Head.restore(arrays, "slots", 0, len(stored.schema.slots))
+                scope = Scope.restore(arrays, len(stored.schema.labels))
         except Exception as error:  # numpy and zipfile have many ways to say so
             raise ValueError(f"the model is damaged ({type(error).__name__}); train the gate again") from None
         pretrained.verify(files, "the gate's model", "train the gate again")
-        return Model(stored.schema, self._share(files), labels, tagger)
+        return Model(stored.schema, self._share(files), labels, tagger, scope)
 
     def _share(self, files: Mapping[str, bytes]) -> Encoder:
         with self._lock:

@@ -14,6 +14,8 @@ from .pretrained import GRAPH, TOKENIZER, Progress
 Floats = NDArray[np.float32]
 
 WIDTH = 384
+_SAMPLE = 200  # characters
+_LETTERS_A_TOKEN = 2.5
 
 
 class Encoder:
@@ -58,6 +60,12 @@ class Encoder:
         if not vectors.keys() <= self._memorised.keys():
             self._memorised = vectors
         return np.array([vectors[text] for text in texts], np.float32).reshape(-1, WIDTH)
+
+    def legible(self, text: str) -> bool:
+        """Tells whether the text is mostly words that it knows. It spells any other out in short tokens."""
+        start = text[:_SAMPLE]
+        tokens = len(self._tokenizer.encode(start, padding=None).ids) - 2  # less the marks at both ends
+        return sum(c.isascii() and c.isalpha() for c in start) >= _LETTERS_A_TOKEN * max(tokens, 1)
 
     def _run(self, text: str) -> Floats:
         ids = np.array([self._tokenizer.encode(text, padding=None).ids], np.int64)

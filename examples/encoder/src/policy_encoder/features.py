@@ -51,6 +51,8 @@ def _category(value: str) -> str:
         number = float(value)
     except ValueError:
         return value[:MAX_TEXT].casefold()
+    if not math.isfinite(number):  # such as a name, "Nan"
+        return value.casefold()
     if number.is_integer() and abs(number) <= 16:
         return str(int(number))
     return f"{'-' * (number < 0)}2^{math.frexp(number)[1]}"

@@ -15,7 +15,7 @@ from .pretrained import Progress
 
 Array = NDArray[Any]
 
-# With these, two heads and the encoder fit in one model.
+# With these, two heads, the scope and the encoder fit in one model.
 _MAX_FEATURES = 300_000
 _MAX_WEIGHTS = 1_500_000
 # A class is first fitted against this many of the rows that are nearest to it.

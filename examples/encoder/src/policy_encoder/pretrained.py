@@ -6,8 +6,11 @@ import logging
 import os
 import tempfile
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from tenon_sdk import cache_dir
 
 Progress = Callable[[float], None]
 
@@ -43,14 +46,29 @@ def read(folder: str) -> dict[str, bytes]:
         files = {name: _read(root / name) for name in FILES}
     except FileNotFoundError as error:
         raise ValueError(f"there is no {error.filename}; {remedy}") from None
-    except PermissionError as error:
+    except OSError as error:
         raise ValueError(f"cannot read {root}: {error.strerror}") from None
     verify(files, str(root), remedy)
     return files
 
 
-def download(progress: Progress) -> dict[str, bytes]:
-    """Fetches the files through the plugin's private folder, the only one that it may write."""
+def fetch(progress: Progress, activity: Callable[[str], object]) -> dict[str, bytes]:
+    """Returns the files from the plugin's cache, or else downloads them and leaves them there."""
+    cache = cache_dir()
+    if cache:
+        with suppress(ValueError):  # they are absent or damaged
+            return read(str(cache))
+    activity(f"fetching {NAME}")
+    files = _download(progress)
+    activity("")
+    if cache:
+        with suppress(OSError):  # a full disk costs only another download
+            for name, data in files.items():
+                _write(cache / name, data)
+    return files
+
+
+def _download(progress: Progress) -> dict[str, bytes]:
     logging.info("downloading %s", NAME)
     remedy = "check the network, or set the option folder to a copy of it"
     with tempfile.TemporaryDirectory() as folder:
@@ -74,7 +92,7 @@ def download(progress: Progress) -> dict[str, bytes]:
                 path = hf_hub_download(NAME, name, revision=REVISION, cache_dir=folder, token=False, tqdm_class=Bar)
             except Exception as error:
                 progress(0)  # raises if the cause was a cancellation
-                raise OSError(f"cannot download {NAME}: {error.__cause__ or error}; {remedy}") from None
+                raise RuntimeError(f"cannot download {NAME}: {error.__cause__ or error}; {remedy}") from None
             files[name] = _read(Path(path))
     verify(files, "the download", remedy)
     return files
@@ -83,3 +101,12 @@ def download(progress: Progress) -> dict[str, bytes]:
 def _read(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(_MAX_SIZE)
+
+
+def _write(path: Path, data: bytes) -> None:
+    """Renames the file into place, since another launch may be reading it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        whole = Path(folder, path.name)
+        whole.write_bytes(data)
+        whole.replace(path)
