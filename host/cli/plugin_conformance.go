@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +13,7 @@ import (
 	"github.com/tenon/tenon/host/internal/conformance"
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/term"
+	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk"
 )
 
@@ -26,6 +29,7 @@ func (a *app) pluginTestCommand() *cobra.Command {
 	var opts conformance.Options
 	cmd.Flags().StringVar(&opts.Only, "plugin", "", "test only this `KIND/ID` of the executable")
 	settings := cmd.Flags().StringArray("set", nil, "set a plugin's option, as `OPTION=VALUE`; repeatable")
+	read := cmd.Flags().StringArray("read", nil, "also let the plugin read this `PATH`, such as a model that an option names; repeatable")
 	cmd.Flags().DurationVar(&opts.Timeout, "timeout", conformance.DefaultTimeout, "how long to wait for each answer")
 	asJSON := jsonFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -40,13 +44,17 @@ func (a *app) pluginTestCommand() *cobra.Command {
 			}
 			opts.Settings[option] = value
 		}
+		more, err := readGrant(*read)
+		if err != nil {
+			return err
+		}
 		hostOptions, err := a.options()
 		if err != nil {
 			return err
 		}
 		return a.withCatalog(func(c *catalog.Catalog) error {
 			opts.Kernel = kernel.Config{Sandbox: c.Sandbox, Logger: hostOptions.Logger}
-			opts.Permit = func(m sdk.Manifest) (sdk.Permissions, error) { return c.Permit(m, sdk.Permissions{}) }
+			opts.Permit = func(m sdk.Manifest) (sdk.Permissions, error) { return c.Permit(m, more) }
 			report, err := conformance.Run(cmd.Context(), opts)
 			if err != nil {
 				return err
@@ -58,6 +66,21 @@ func (a *app) pluginTestCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+// readGrant takes paths from the working directory, where a grant's start from the project.
+func readGrant(written []string) (grant sdk.Permissions, _ error) {
+	for _, path := range written {
+		absolute, err := filepath.Abs(path)
+		if err == nil {
+			_, err = os.Stat(path)
+		}
+		if err != nil {
+			return grant, fmt.Errorf("--read %s: %w; name a file or folder that exists", path, text.Cause(err))
+		}
+		grant.Read = append(grant.Read, absolute)
+	}
+	return grant, nil
 }
 
 func printConformance(p *term.Printer, report conformance.Report) {
