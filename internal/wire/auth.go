@@ -20,7 +20,7 @@ import (
 // Metadata that calls carry.
 const (
 	TokenKey = "tenon-token"
-	CallKey  = "tenon-call"
+	callKey  = "tenon-call"
 )
 
 // Fixed flow-control windows spare the pings with which gRPC sizes its own.
@@ -75,7 +75,7 @@ func (credentials) RequireTransportSecurity() bool { return false }
 func (token credentials) GetRequestMetadata(ctx context.Context, _ ...string) (map[string]string, error) {
 	md := map[string]string{TokenKey: string(token)}
 	if id := CallID(ctx); id != 0 {
-		md[CallKey] = strconv.FormatUint(id, 10)
+		md[callKey] = strconv.FormatUint(id, 10)
 	}
 	return md, nil
 }
@@ -91,7 +91,7 @@ func NewServer(token string, enter Enter) *grpc.Server {
 		if subtle.ConstantTimeCompare([]byte(incoming(ctx, TokenKey)), []byte(token)) != 1 {
 			return status.Error(codes.Unauthenticated, "the call lacks this launch's token")
 		}
-		if id, err := strconv.ParseUint(incoming(ctx, CallKey), 10, 64); err == nil {
+		if id, err := strconv.ParseUint(incoming(ctx, callKey), 10, 64); err == nil {
 			ctx = WithCallID(ctx, id)
 		}
 		if enter != nil {

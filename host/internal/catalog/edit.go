@@ -22,7 +22,7 @@ func (c *Catalog) Init(ctx context.Context) ([]Change, error) {
 		if c.Project != nil && c.Project.Dir == c.config.Dir {
 			return nil, fmt.Errorf(`%s exists already; edit it, or use "tenon plugin add"`, c.Project.Path)
 		}
-		if err := c.startProject(DefaultProviders()); err != nil {
+		if err := c.startProject(defaultProviders()); err != nil {
 			return nil, err
 		}
 		pins, err := c.repin(ctx, nil, false, nil)
@@ -53,7 +53,7 @@ func (c *Catalog) needProject() error {
 func (c *Catalog) Add(ctx context.Context, wanted project.Plugin, consent Consent) ([]Change, error) {
 	return c.exclusively(ctx, func() (_ []Change, err error) {
 		if c.Project == nil {
-			if err := c.startProject(DefaultProviders()); err != nil {
+			if err := c.startProject(defaultProviders()); err != nil {
 				return nil, err
 			}
 		}

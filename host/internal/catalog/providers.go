@@ -7,8 +7,8 @@ import (
 	"github.com/tenon/tenon/sdk/eval"
 )
 
-// DefaultProviders returns the eval providers that run when nobody chooses.
-func DefaultProviders() []registry.Ref {
+// defaultProviders returns the eval providers that run when nobody chooses.
+func defaultProviders() []registry.Ref {
 	var refs []registry.Ref
 	for _, name := range []string{"spec@^1", "quality@^2", "safety@^1"} {
 		ref, err := registry.ParseRef(name, eval.Kind)
@@ -24,7 +24,7 @@ func DefaultProviders() []registry.Ref {
 // else the default ones and every other that the project declares.
 func (c *Catalog) Providers() []registry.Ref {
 	if c.Project == nil {
-		return DefaultProviders()
+		return defaultProviders()
 	}
 	var refs []registry.Ref
 	for _, provider := range c.Project.Eval.Providers {
@@ -33,7 +33,7 @@ func (c *Catalog) Providers() []registry.Ref {
 	if len(refs) > 0 {
 		return refs
 	}
-	refs = DefaultProviders()
+	refs = defaultProviders()
 	for _, name := range slices.Concat(c.declaredNames(), c.outsideNames()) {
 		ref, err := registry.ParseRef(name, eval.Kind)
 		if err != nil {

@@ -17,7 +17,7 @@ import (
 
 // Limits on one input.
 const (
-	MaxInput = 1 << 20 // bytes of text, names and values together
+	maxInput = 1 << 20 // bytes of text, names and values together
 	maxDepth = 32
 )
 
@@ -27,8 +27,8 @@ const (
 func Encode(words string, fields, context map[string]any) (policy.Input, error) {
 	e := encoder{size: len(words)}
 	in := policy.Input{Fields: e.object(fields), Context: e.object(context)}
-	if e.size > MaxInput {
-		return policy.Input{}, fmt.Errorf("the input is over the limit of %s", text.Size(MaxInput))
+	if e.size > maxInput {
+		return policy.Input{}, fmt.Errorf("the input is over the limit of %s", text.Size(maxInput))
 	}
 	in.Text = Normal(words)
 	return in, e.err
@@ -84,7 +84,7 @@ func (e *encoder) add(name string, value any, depth int) {
 	if depth > maxDepth {
 		e.err = fmt.Errorf("%s is nested more than %d deep", text.Clip(name, 60), maxDepth)
 	}
-	if e.err != nil || e.size > MaxInput {
+	if e.err != nil || e.size > maxInput {
 		return
 	}
 	if s, ok := Scalar(value); ok {

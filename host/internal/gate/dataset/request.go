@@ -8,10 +8,10 @@ import (
 	"github.com/tenon/tenon/sdk/policy"
 )
 
-// ParseRequest reads one JSON object with any of text, fields and context.
+// parseRequest reads one JSON object with any of text, fields and context.
 // Other keys are ignored, so a data row is also a request. The result does not
 // refer to line.
-func ParseRequest(line []byte) (policy.Input, error) {
+func parseRequest(line []byte) (policy.Input, error) {
 	var buffer [4]member
 	members, err := parseObject(strings.TrimPrefix(string(line), "\uFEFF"), buffer[:0])
 	if err != nil {

@@ -17,7 +17,7 @@ func TestParseRequest(t *testing.T) {
 		`{"text": "a\tb", "id": [1], "context": null}`:           {Text: "a\tb"},
 		`{"fields": {"a": {"id": 12345678901234567890}}}`:        {Fields: []policy.Field{{Name: "a.id", Value: "12345678901234567890"}}},
 	} {
-		got, err := ParseRequest([]byte(line))
+		got, err := parseRequest([]byte(line))
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", line, err, diff)
 		}
@@ -30,9 +30,9 @@ func TestParseRequest(t *testing.T) {
 		`{"context": "x"}`:           "must be an object",
 		`{"text": "a"} x`:            "more follows",
 		`{"text": "a", "TEXT": "b"}`: "twice",
-		`{"text": "` + strings.Repeat("a", MaxInput+1) + `"}`: "over the limit",
+		`{"text": "` + strings.Repeat("a", maxInput+1) + `"}`: "over the limit",
 	} {
-		_, err := ParseRequest([]byte(line))
+		_, err := parseRequest([]byte(line))
 		testenv.WantError(t, err, want)
 	}
 }
@@ -42,7 +42,7 @@ func FuzzPlainObject(f *testing.F) {
 	f.Add(`{"text": "é", "label": "a"} `)
 	f.Add(`{"a": "1", "a": "2"}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		_, _ = ParseRequest([]byte(line)) // must not panic
+		_, _ = parseRequest([]byte(line)) // must not panic
 		members, ok := plainObject(line, nil)
 		if !ok {
 			return
@@ -60,7 +60,7 @@ func FuzzPlainObject(f *testing.F) {
 func BenchmarkParseRequest(b *testing.B) {
 	line := []byte(`{"text": "could you move my meeting to the afternoon"}`)
 	for b.Loop() {
-		if _, err := ParseRequest(line); err != nil {
+		if _, err := parseRequest(line); err != nil {
 			b.Fatal(err)
 		}
 	}

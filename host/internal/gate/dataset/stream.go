@@ -14,7 +14,7 @@ import (
 )
 
 // maxLine leaves room for an input that is all escapes.
-const maxLine = 8 * MaxInput
+const maxLine = 8 * maxInput
 
 // A Request is one line of a stream: an input, or what is wrong with it.
 type Request struct {
@@ -38,7 +38,7 @@ func ReadRequests(r io.Reader, size int, yield func([]Request)) error {
 			batch = append(batch, Request{Line: number, Err: fmt.Errorf("it is over the limit of %s", text.Size(maxLine))})
 		} else if len(line) > 0 {
 			request := Request{Line: number}
-			request.Input, request.Err = ParseRequest(bytes.TrimPrefix(line, []byte("\uFEFF")))
+			request.Input, request.Err = parseRequest(bytes.TrimPrefix(line, []byte("\uFEFF")))
 			batch = append(batch, request)
 		}
 		buffered, _ := in.Peek(in.Buffered())

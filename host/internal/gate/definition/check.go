@@ -12,7 +12,7 @@ import (
 
 // Limits on a gate.
 const (
-	MaxLabels = 10_000
+	maxLabels = 10_000
 	maxSlots  = 1_000
 	maxFaults = 20
 )
@@ -66,8 +66,8 @@ func (d *Definition) check() error {
 }
 
 func (c *checker) checkLabels() {
-	if n := len(c.Labels); n == 0 || n > MaxLabels {
-		c.faultf(at("labels"), `a gate has from 1 to %d labels, not %d; "tenon gate init" writes them from a data file`, MaxLabels, n)
+	if n := len(c.Labels); n == 0 || n > maxLabels {
+		c.faultf(at("labels"), `a gate has from 1 to %d labels, not %d; "tenon gate init" writes them from a data file`, maxLabels, n)
 		return
 	}
 	for _, name := range c.LabelNames() {
