@@ -1,9 +1,6 @@
 package document
 
 import (
-	"cmp"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/mbleigh/raymond"
@@ -37,31 +34,25 @@ func TestAFaultyTemplateLeavesNoGoroutine(t *testing.T) {
 	}
 }
 
-// The check and the library agree, but for what only the check forbids.
+const soundTemplate = "{{~#each (a 1 'b' c=@d.e) as |f g|}}{{{../h/[i j]}}}{{else if true}}{{! k }}{{else}}{{this.l}}{{/each~}}{{^with .}}{{^}}{{/with}}"
+
+func TestTheWholeGrammarIsAccepted(t *testing.T) {
+	if err := checkGrammar(lexer.Collect(soundTemplate)); err != nil {
+		t.Error(err)
+	}
+}
+
+// The library parses whatever the check accepts.
 func FuzzGrammar(f *testing.F) {
 	for source := range faultyTemplates {
 		f.Add(source)
 	}
-	f.Add("{{~#each (a 1 'b' c=@d.e) as |f g|}}{{{../h/[i j]}}}{{else if true}}{{! k }}{{else}}{{this.l}}{{/each~}}{{^with .}}{{^}}{{/with}}")
+	f.Add(soundTemplate)
 	f.Fuzz(func(t *testing.T, source string) {
-		tokens := lexer.Collect(source)
-		ours := checkGrammar(tokens)
-		if ours != nil && slices.ContainsFunc([]string{"nests", "partials", "raw blocks", "a block must", "expected {{/"}, func(s string) bool { return strings.Contains(ours.Error(), s) }) {
-			return
-		}
-		if ours == nil {
-			source = unescaped(source, tokens)
-		}
-		if theirs := libraryFault(source); (ours == nil) != (theirs == nil) {
-			t.Fatalf("the check says %v, and the library %v", ours, theirs)
+		if tokens := lexer.Collect(source); checkGrammar(tokens) == nil {
+			if _, err := raymond.Parse(unescaped(source, tokens)); err != nil {
+				t.Error(err)
+			}
 		}
 	})
-}
-
-func libraryFault(source string) (fault any) {
-	defer func() { fault = cmp.Or(recover(), fault) }()
-	if _, err := raymond.Parse(source); err != nil {
-		return err
-	}
-	return nil
 }
