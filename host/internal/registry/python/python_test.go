@@ -136,6 +136,17 @@ func TestInstallChecksHashesAndRunsNothing(t *testing.T) {
 	testenv.WantError(t, err, "have changed")
 }
 
+func TestARelativeCacheIsWhereTheUserIs(t *testing.T) {
+	testenv.Program(t, "uv")
+	here := t.TempDir()
+	t.Chdir(here)
+	t.Setenv("UV_CACHE_DIR", "wheels")
+	got, err := uv{}.run(t.Context(), t.TempDir(), "cache", "dir")
+	if check(t, err); got != filepath.Join(here, "wheels") {
+		t.Errorf("uv's cache is %s", got)
+	}
+}
+
 func TestOnlyTestSuitesGoUncompiled(t *testing.T) {
 	testenv.Program(t, "uv")
 	python, err := findInterpreter(t.Context(), uv{}, ">=3.10")

@@ -56,6 +56,14 @@ func (u uv) run(ctx context.Context, dir string, args ...string) (string, error)
 	if u.offline {
 		general = append(general, "--offline")
 	}
+	// uv would take a relative path from where it runs, which is not where the user is.
+	if cache := os.Getenv("UV_CACHE_DIR"); cache != "" {
+		absolute, err := filepath.Abs(cache)
+		if err != nil {
+			return "", err
+		}
+		general = append(general, "--cache-dir="+absolute)
+	}
 	return run(ctx, dir, UV.Binary, append(general, args...)...)
 }
 
