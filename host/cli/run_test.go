@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tenon/tenon/internal/testenv"
@@ -33,15 +34,25 @@ func wantAll(t *testing.T, output string, fragments ...string) {
 	}
 }
 
+// sqliteServer builds the example's MCP server where a later run finds it up to date.
+var sqliteServer = sync.OnceValues(func() (string, error) {
+	server := filepath.Join(testenv.Root(), ".tools", "examples", testenv.Exe("sqlite-mcp"))
+	example := filepath.Join(testenv.Root(), "examples", "support-desk")
+	if output, err := exec.Command("go", "build", "-C", example, "-ldflags=-s -w", "-o", server, "./sqlite-mcp").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return server, nil
+})
+
 // supportDesk copies the example, with its MCP server built and url as its vendor.
 func supportDesk(t *testing.T, url string) string {
 	dir, example := t.TempDir(), filepath.Join(testenv.Root(), "examples", "support-desk")
 	if err := os.CopyFS(dir, os.DirFS(example)); err != nil {
 		t.Fatal(err)
 	}
-	server := filepath.Join(t.TempDir(), testenv.Exe("sqlite-mcp"))
-	if output, err := exec.Command("go", "build", "-C", example, "-ldflags=-s -w", "-o", server, "./sqlite-mcp").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+	server, err := sqliteServer()
+	if err != nil {
+		t.Fatal(err)
 	}
 	project, _ := os.ReadFile(filepath.Join(dir, "tenon.yaml"))
 	project = bytes.Replace(project, []byte("go, run, ./sqlite-mcp"), fmt.Appendf(nil, "%q", server), 1)
