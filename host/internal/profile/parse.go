@@ -14,7 +14,7 @@ func (r *report) parse(file, source string) (*document, *yaml.Node) {
 	d := &document{r, file, source}
 	parsed, err := yamldoc.Parse(file, source)
 	if e, ok := errors.AsType[*yamldoc.Error](err); ok {
-		r.errorf(Position{file, max(e.Line, 1), max(e.Column, 1)}, "syntax", "%s%s", e.Message, syntaxAdvice(source, e.Line))
+		r.errorf(Position{file, max(e.Line, 1), max(e.Column, 1)}, "syntax", "%s%s", e.Message, quotingAdvice(source, e.Line))
 		return d, nil
 	}
 	if parsed.Root == nil || parsed.Root.Kind != yaml.MappingNode {
@@ -24,24 +24,12 @@ func (r *report) parse(file, source string) (*document, *yaml.Node) {
 	return d, parsed.Root
 }
 
-// syntaxAdvice names the usual causes that the library's messages do not.
-func syntaxAdvice(source string, number int) string {
-	var line, previous string
-	for next := range strings.Lines(source) {
-		if number--; number < 0 {
-			break
+// quotingAdvice is for a line with a placeholder that YAML took for a mapping.
+func quotingAdvice(source string, number int) string {
+	for line := range strings.Lines(source) {
+		if number--; number == 0 && strings.Contains(line, ": {{") {
+			return `; put text that starts with "{{" in quotes`
 		}
-		previous, line = line, next
-	}
-	switch content := strings.TrimLeft(line, " "); {
-	case strings.HasPrefix(content, "\t"):
-		return "; indent with spaces, not tabs"
-	case strings.HasPrefix(content, "```"):
-		return "; remove the Markdown fence"
-	case strings.Contains(previous+line, "\u00A0"):
-		return "; there is a no-break space on this line or the one above, so type a plain one"
-	case strings.Contains(line, ": {{"):
-		return `; put text that starts with "{{" in quotes`
 	}
 	return ""
 }

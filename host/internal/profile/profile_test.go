@@ -174,9 +174,7 @@ func TestOneMistakeIsOneFault(t *testing.T) {
 		`profile.yml:4:10 bind-missing "m"`:                    ask(`{predicate: metric_additive, args: {metric: "$param:m"}}`).with(componentPath, "", "params: [{name: m, bind: required}]"),
 		`component.yml:12:68 precondition-unanswerable no val`: ask(`{predicate: metric_additive, args: {metric: "$param:m"}}`).with(componentPath, "", "params: [{name: m, source: runtime-injected}]"),
 
-		`profile.yml:5:1 syntax not tabs`: teaShop().with("profile.yml", "", "slots:\n").with("profile.yml", "slots:", "\tslots:"),
-		`component.yml:1:1 syntax fence`:  teaShop().with(componentPath, "id:", "```yaml\nid:"),
-		`profile.yml:2:1 syntax no-break`: teaShop().with("profile.yml", ": ", ":\u00A0"),
+		`profile.yml:5:1 syntax in quotes`: teaShop().with("profile.yml", "", "system_prompt: {{project}} is ours\n"),
 
 		`profile.yml:5:12 empty-value null`:               add("params: [{name: m, bind: required}]").with("profile.yml", "", "    bind: {m: }\n"),
 		`component.yml:11:43 empty-value is empty`:        teaShop().with(componentPath, "boil.md, consumes", "none.md, consumes").with("components/brew/none.md", "", "\n"),
