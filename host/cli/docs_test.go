@@ -10,8 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/testenv"
 )
 
-// Blocks that can run without a key are run by TestTutorial and TestWorkedExample.
-// This checks the commands, flags and links of them all.
+// TestManual and its kin run the commands, but not under -short and not without their tools.
 func TestDocsNameWhatExists(t *testing.T) {
 	var pages []string
 	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/README.md"} {

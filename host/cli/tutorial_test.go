@@ -1,10 +1,8 @@
 package cli_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -14,21 +12,14 @@ import (
 // TestTutorial runs the shell blocks of docs/authoring.md as they stand,
 // outside the checkout and without the network.
 func TestTutorial(t *testing.T) {
-	if testing.Short() || runtime.GOOS == "windows" {
-		t.Skip("it compiles a plugin, in a Unix shell")
+	if testing.Short() {
+		t.Skip("it compiles a plugin")
 	}
 	t.Parallel()
-	script := shellBlocks(t, filepath.Join(testenv.Root(), "docs", "authoring.md"))
-	cmd := exec.CommandContext(t.Context(), testenv.Program(t, "sh"), "-exc", script)
-	cmd.Dir = t.TempDir()
-	cmd.Env = append(cmd.Environ(), "GOPROXY=off", "CGO_ENABLED=0", "TENON_HOME="+t.TempDir(),
-		"PATH="+testenv.BinDir(t)+string(os.PathListSeparator)+os.Getenv("PATH"))
-	output, err := cmd.CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	script, _ := commandsOf(t, filepath.Join(testenv.Root(), "docs", "authoring.md"))
+	output := runShell(t, t.TempDir(), script, "GOPROXY=off", "CGO_ENABLED=0")
 	for want, times := range map[string]int{"development build": 1, "granted by --grant": 1, "no-todo 100": 2} {
-		if strings.Count(string(output), want) < times {
+		if strings.Count(output, want) < times {
 			t.Errorf("want %q %d times in:\n%s", want, times, output)
 		}
 	}
@@ -48,8 +39,7 @@ func TestExamplePluginsConform(t *testing.T) {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			args := []string{"plugin", "test", dir}
 			if filepath.Base(dir) == "encoder" {
-				// The suite cannot grant the folder. TestEncoderCascade runs the plugin confined.
-				args = append(args, "--set", "folder="+encoderFolder(t), "--sandbox", "off", "--timeout", "1m")
+				args = append(args, "--set", "folder="+encoderFolder(t), "--read", encoderFolder(t), "--timeout", "1m")
 			}
 			cmd := exec.CommandContext(t.Context(), testenv.Bin(t, "tenon"), args...)
 			cmd.Dir = t.TempDir()
