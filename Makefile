@@ -4,7 +4,8 @@ BUILDFLAGS = -tags=grpcnotrace -ldflags='-s -w'
 # Example plugins are modules of their own, which ./... does not reach.
 MODULES = . $(patsubst %/go.mod,%,$(wildcard examples/*/go.mod))
 # A cache shared with another checkout gives that one's paths, which no exclusion matches.
-LINT = GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" golangci-lint
+LINT_CACHE = $(CURDIR)/.tools/lint-cache
+LINT = GOLANGCI_LINT_CACHE="$(LINT_CACHE)" golangci-lint
 in_each_module = for module in $(MODULES); do (cd $$module && $(1)) || exit; done
 PYTHON_PROJECTS = sdk/python $(patsubst %/pyproject.toml,%,$(wildcard examples/*/pyproject.toml))
 RUFF = ruff==0.17.8
