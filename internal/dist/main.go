@@ -49,9 +49,7 @@ func run(out string, platforms []string, key string) error {
 		}
 		fmt.Println("Building for", platform)
 		binDirs[platform] = filepath.Join(work, platform)
-		build := exec.Command("go", gobuild.Args(binDirs[platform]+string(filepath.Separator), "./cmd/...")...)
-		build.Env = append(os.Environ(), gobuild.Env(platform)...)
-		if _, err := output(build); err != nil {
+		if err := build(binDirs[platform]+string(filepath.Separator), platform); err != nil {
 			return err
 		}
 	}
@@ -63,6 +61,18 @@ func run(out string, platforms []string, key string) error {
 		return err
 	}
 	return publisher{tools: tools, binDirs: binDirs, registry: filepath.Join(out, "registry"), key: key}.publishAll()
+}
+
+// build stamps only tenon with its tag or commit, so that a plugin's bytes change only with its code.
+func build(dir, platform string) error {
+	for _, args := range [][]string{gobuild.Args(dir, "./cmd/tenon-..."), gobuild.Args(dir, "./cmd/tenon", "-buildvcs=auto")} {
+		cmd := exec.Command("go", args...)
+		cmd.Env = append(os.Environ(), gobuild.Env(platform)...)
+		if _, err := output(cmd); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // output runs a program for its standard output.

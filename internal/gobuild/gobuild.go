@@ -2,7 +2,10 @@
 // source and the same Go give the same bytes on any machine.
 package gobuild
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Platforms lists the supported platforms, as OS/ARCH.
 func Platforms() []string {
@@ -10,8 +13,10 @@ func Platforms() []string {
 }
 
 // Args returns the arguments of the go command that builds the packages.
-func Args(output, packages string) []string {
-	return []string{"build", "-trimpath", "-buildvcs=false", "-tags=grpcnotrace", "-ldflags=-s -w -buildid=", "-o", output, packages}
+// Overrides are flags that win over the usual ones.
+func Args(output, packages string, overrides ...string) []string {
+	usual := []string{"build", "-trimpath", "-buildvcs=false", "-tags=grpcnotrace", "-ldflags=-s -w -buildid=", "-o", output}
+	return slices.Concat(usual, overrides, []string{packages})
 }
 
 // Env returns what to add to its environment. The processor levels are pinned,
