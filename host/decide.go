@@ -2,10 +2,6 @@ package host
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"os"
-	"sync"
 
 	"github.com/tenon/tenon/host/internal/gate"
 	"github.com/tenon/tenon/host/internal/gate/dataset"
@@ -31,6 +27,24 @@ type (
 	Decision = gate.Decision
 	// An Execution is the outcome of acting on a decision.
 	Execution = gate.Execution
+	// A Trace says how a decision came about.
+	Trace = gate.Trace
+	// A StageTrace is the part of one policy in that.
+	StageTrace = gate.StageTrace
+	// A Candidate is a label and its confidence.
+	Candidate = gate.Candidate
+	// An Action is what the caller should do about a decision.
+	Action = definition.Action
+	// A Cause is why a gate abstained, such as "low_confidence".
+	Cause = definition.Cause
+)
+
+// The actions.
+const (
+	Proceed               = definition.Proceed
+	RetryWithContext      = definition.Retry
+	EscalateToLargerModel = definition.ToModel
+	EscalateToHuman       = definition.ToHuman
 )
 
 // Decide picks one of a gate's legal decisions, or abstains; that is no error.
@@ -57,54 +71,4 @@ func (h *Host) Decide(ctx context.Context, req DecideRequest) (d Decision, err e
 		d.Execution.Status, d.Execution.Reason = gate.StatusFailed, err.Error()
 	}
 	return d, err
-}
-
-// An openedGate is a gate, and the files that it was read from.
-type openedGate struct {
-	mu    sync.Mutex
-	gate  *gate.Gate
-	files [2]os.FileInfo
-}
-
-func (h *Host) openGate(ctx context.Context, path string) (*gate.Gate, error) {
-	entry, ok := h.gates.Load(path)
-	if !ok {
-		entry, _ = h.gates.LoadOrStore(path, &openedGate{})
-	}
-	opened := entry.(*openedGate)
-	var files [2]os.FileInfo
-	for i, name := range []string{path, definition.ModelPath(path)} {
-		files[i], _ = os.Stat(name) // opening reports the cause
-	}
-	opened.mu.Lock()
-	defer opened.mu.Unlock()
-	if opened.gate != nil && unchanged(files[0], opened.files[0]) && unchanged(files[1], opened.files[1]) {
-		return opened.gate, nil
-	}
-	g, err := gate.Open(ctx, path, h.policies)
-	if err != nil && opened.gate != nil && files[0] != nil && ctx.Err() == nil {
-		// The files may be half copied, or the model not yet trained again.
-		if !errors.Is(err, ErrExternal) {
-			opened.files = files
-		}
-		h.catalog.Warn(fmt.Sprintf("%v; until then the gate stays as it was", err))
-		return opened.gate, nil
-	} else if err != nil {
-		return nil, err
-	}
-	for _, warning := range g.Warnings {
-		h.catalog.Warn(warning)
-	}
-	if opened.gate != nil {
-		opened.gate.Close() // a decision still under way loads its model again
-	}
-	opened.gate, opened.files = g, files
-	return g, nil
-}
-
-func unchanged(a, b os.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
 }

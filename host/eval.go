@@ -53,6 +53,16 @@ type (
 	SkillReport = skills.SkillReport
 	// An EvalSummary counts the skills that passed, failed and errored.
 	EvalSummary = skills.Summary
+	// An EvalPin is a provider of a run, with all that decides its verdicts.
+	EvalPin = skills.Pin
+	// An EvalShard says which part of a run a report covers.
+	EvalShard = skills.Shard
+	// A SkillFix is an edit that was made, or in a dry run would be.
+	SkillFix = skills.Fix
+	// A SkippedProvider did not apply to a skill.
+	SkippedProvider = skills.Skip
+	// A SuppressedFinding is one that the project or its baseline accepts.
+	SuppressedFinding = skills.Suppressed
 )
 
 func (req EvalRequest) check() error {

@@ -8,16 +8,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/skills"
 	"github.com/tenon/tenon/host/internal/verdict"
 	"github.com/tenon/tenon/internal/paths"
-	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/eval"
 )
@@ -80,7 +79,7 @@ func (e *evaluation) selectTargets(ctx context.Context) (err error) {
 	}
 	skills.MarkDuplicates(e.found.Targets)
 	if e.ChangedSince != "" {
-		deciding := []string{filepath.Join(e.base, "tenon.yaml"), filepath.Join(e.base, lock.FileName)}
+		deciding := []string{filepath.Join(e.base, project.FileName), filepath.Join(e.base, lock.FileName)}
 		if e.baseline != nil {
 			deciding = append(deciding, e.baseline.Path)
 		}
@@ -91,7 +90,7 @@ func (e *evaluation) selectTargets(ctx context.Context) (err error) {
 	if e.Shards > 0 {
 		shard := skills.Shard{Index: e.Shard, Count: e.Shards, Run: e.identity()}
 		e.report.Shard = &shard
-		e.found.Targets = slices.DeleteFunc(e.found.Targets, func(t skills.Target) bool { return !shard.Holds(t) })
+		e.found.Targets = slices.DeleteFunc(e.found.Targets, func(t skills.Target) bool { return !t.In(shard) })
 	}
 	return nil
 }
@@ -170,9 +169,8 @@ func (e *evaluation) warnOfUnusedRules() {
 	if e.codes == nil || e.report.Summary.Errored > 0 {
 		return
 	}
-	seen := slices.Sorted(maps.Keys(e.codes))
-	for _, code := range e.rules.Unused(e.codes) {
-		e.catalog.Warn(fmt.Sprintf("tenon.yaml has a rule for %q, which no finding of this run has%s", code, cmp.Or(suggest.Hint(code, seen), "; check its spelling")))
+	for _, warning := range e.rules.Unused(e.codes) {
+		e.catalog.Warn(warning)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/host"
+	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/llm"
@@ -85,15 +86,6 @@ func (a *app) askCommand() *cobra.Command {
 	return cmd
 }
 
-// modelFlags adds what every command that uses a model takes.
-func (a *app) modelFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVarP(&a.models.Default, "model", "m", "", "the `MODEL`: VENDOR:NAME or an alias (default: $TENON_MODEL, or models.default in tenon.yaml)")
-	flags.StringVar(&a.models.Record, "record", "", "save every model call in `DIR` (or set TENON_RECORD)")
-	flags.StringVar(&a.models.Replay, "replay", "", "answer model calls from `DIR`, without a vendor (or set TENON_REPLAY)")
-	flags.BoolVar(&a.models.StoreText, "store-text", false, "keep prompts and replies in the ledger")
-}
-
 // prompt joins the argument and any piped input.
 func (a *app) prompt(argument string) (string, error) {
 	input, err := a.piped(argument != "")
@@ -156,7 +148,7 @@ func printCitations(p *term.Printer, citations []llm.Citation) {
 
 func (a *app) warnOfShortfalls(reply askResult) {
 	for _, location := range reply.OutOfBounds {
-		a.status.Warn(location + " is outside the declared web access, but the vendor returned it")
+		a.status.Warn(chat.OutOfBoundsWarning(location))
 	}
 	for _, call := range reply.ServerToolCalls {
 		if call.Error != nil {

@@ -3,14 +3,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/spf13/cobra"
@@ -21,22 +17,6 @@ import (
 	"github.com/tenon/tenon/host/internal/term"
 	"github.com/tenon/tenon/internal/suggest"
 )
-
-// An exitCode is the outcome of a command that has already said all it has to.
-type exitCode int
-
-const (
-	exitOK          exitCode = 0
-	exitVerdictNo   exitCode = 1
-	exitUsage       exitCode = 2
-	exitExternal    exitCode = 3
-	exitInterrupted exitCode = 130
-	exitBrokenPipe  exitCode = 141 // as if SIGPIPE had ended the process
-)
-
-func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
-
-var errInterrupted = errors.New("interrupted")
 
 // Main runs the command line in os.Args and returns the exit code.
 func Main() int {
@@ -51,22 +31,6 @@ func Main() int {
 	return int(a.conclude(err, context.Cause(ctx)))
 }
 
-func handleSignals(cancel context.CancelCauseFunc) {
-	// Catching SIGPIPE turns it into a write error, after which we clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	interrupts := make(chan os.Signal, 1)
-	signal.Notify(interrupts, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
-		signal.Notify(interrupts, syscall.SIGHUP)
-	}
-	<-interrupts
-	signal.Stop(interrupts) // a second one ends the process at once
-	cancel(errInterrupted)
-	// Winding down can block on a reader that never reads.
-	time.Sleep(3 * time.Second)
-	os.Exit(int(exitInterrupted))
-}
-
 // An app holds what all commands share.
 type app struct {
 	stdin  io.Reader
@@ -78,25 +42,6 @@ type app struct {
 	sandbox  string
 	logLevel string
 	models   host.ModelOptions
-}
-
-// conclude reports a command's error, and chooses the exit code.
-func (a *app) conclude(err, stopped error) exitCode {
-	if code, ok := errors.AsType[exitCode](err); ok || err == nil {
-		return code
-	}
-	switch {
-	case errors.Is(stopped, errInterrupted):
-		a.status.Error(errInterrupted)
-		return exitInterrupted
-	case errors.Is(stopped, syscall.EPIPE) || errors.Is(err, syscall.EPIPE) && !errors.Is(err, host.ErrExternal):
-		return exitBrokenPipe
-	}
-	a.status.Error(err)
-	if errors.Is(err, host.ErrExternal) {
-		return exitExternal
-	}
-	return exitUsage
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -139,16 +84,6 @@ func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	// Its example is the first of its first command, wherever the group is put.
 	cmd.Example, _, _ = strings.Cut(commands[0].Example, "\n")
 	return cmd
-}
-
-// arguments checks the number of a command's arguments, and shows its usage if it is wrong.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return fmt.Errorf("wrong number of arguments; usage: %s", cmd.UseLine())
-		}
-		return nil
-	}
 }
 
 func (a *app) options() (host.Options, error) {
@@ -194,8 +129,4 @@ func (a *app) print(asJSON bool, result any, render func(*term.Printer)) error {
 	p := term.NewPrinter(a.stdout)
 	render(p)
 	return p.Flush()
-}
-
-func jsonFlag(cmd *cobra.Command) *bool {
-	return cmd.Flags().Bool("json", false, "print the result as JSON")
 }

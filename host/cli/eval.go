@@ -80,32 +80,6 @@ provider failed to give a result.`,
 	return cmd
 }
 
-// formatFlags adds the flags that choose a renderer. After the function that it
-// returns has run, --format holds the choice, whichever flag made it.
-func (a *app) formatFlags(cmd *cobra.Command) func() (report.Renderer, error) {
-	var opts report.Options
-	flags := cmd.Flags()
-	format := flags.String("format", "text", "how to print the report: "+strings.Join(report.Formats(), ", "))
-	flags.BoolVarP(&opts.Verbose, "verbose", "v", false, "show suggestions for skills that pass, too")
-	jsonFlag(cmd)
-	flags.Bool("machine", false, "print the result in asm's envelope")
-	return func() (report.Renderer, error) {
-		for _, name := range []string{"json", "machine"} {
-			if on, _ := flags.GetBool(name); !on {
-				continue
-			}
-			if flags.Changed("format") && *format != name {
-				return nil, fmt.Errorf("--%s and the format %s ask for different output; keep one", name, *format)
-			}
-			_ = flags.Set("format", name)
-		}
-		if cmd.Name() == "eval" {
-			opts.Input = flags.Arg(0)
-		}
-		return report.New(*format, a.stdout, opts)
-	}
-}
-
 func (a *app) comparison(cmd *cobra.Command, req *host.EvalRequest, pair string) (report.Renderer, error) {
 	format, _ := cmd.Flags().GetString("format")
 	switch sides := strings.Split(pair, ","); {
@@ -143,16 +117,6 @@ func (a *app) eval(cmd *cobra.Command, h *host.Host, req host.EvalRequest, rende
 		summary.Failed = c.Summary.Failing
 	}
 	return verdict(summary)
-}
-
-func verdict(s host.EvalSummary) exitCode {
-	switch {
-	case s.Errored > 0:
-		return exitExternal
-	case s.Failed > 0:
-		return exitVerdictNo
-	}
-	return exitOK
 }
 
 func parseShard(s string) (index, count int, err error) {

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,19 +14,6 @@ func (a *app) authorCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.pluginTestCommand(),
 		a.pluginNewCommand(), a.pluginKeygenCommand(), a.pluginPackageCommand(), a.pluginPublishCommand(), a.pluginYankCommand(), a.pluginRotateKeyCommand(),
-	}
-}
-
-// requireFlags is cobra's MarkFlagRequired with a usage line, and it refuses
-// the empty value of an unset shell variable too.
-func requireFlags(names ...string) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, _ []string) error {
-		for _, name := range names {
-			if strings.TrimSpace(cmd.Flag(name).Value.String()) == "" {
-				return fmt.Errorf("--%s is required; usage: %s", name, cmd.UseLine())
-			}
-		}
-		return nil
 	}
 }
 

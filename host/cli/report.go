@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/host"
+	"github.com/tenon/tenon/host/internal/report"
 	"github.com/tenon/tenon/host/internal/skills"
 )
 
@@ -37,4 +41,40 @@ func (a *app) reportCommand() *cobra.Command {
 		return verdict(merged.Summary)
 	}
 	return cmd
+}
+
+// formatFlags adds the flags that choose a renderer. After the function that it
+// returns has run, --format holds the choice, whichever flag made it.
+func (a *app) formatFlags(cmd *cobra.Command) func() (report.Renderer, error) {
+	var opts report.Options
+	flags := cmd.Flags()
+	format := flags.String("format", "text", "how to print the report: "+strings.Join(report.Formats(), ", "))
+	flags.BoolVarP(&opts.Verbose, "verbose", "v", false, "show suggestions for skills that pass, too")
+	jsonFlag(cmd)
+	flags.Bool("machine", false, "print the result in asm's envelope")
+	return func() (report.Renderer, error) {
+		for _, name := range []string{"json", "machine"} {
+			if on, _ := flags.GetBool(name); !on {
+				continue
+			}
+			if flags.Changed("format") && *format != name {
+				return nil, fmt.Errorf("--%s and the format %s ask for different output; keep one", name, *format)
+			}
+			_ = flags.Set("format", name)
+		}
+		if cmd.Name() == "eval" {
+			opts.Input = flags.Arg(0)
+		}
+		return report.New(*format, a.stdout, opts)
+	}
+}
+
+func verdict(s host.EvalSummary) exitCode {
+	switch {
+	case s.Errored > 0:
+		return exitExternal
+	case s.Failed > 0:
+		return exitVerdictNo
+	}
+	return exitOK
 }

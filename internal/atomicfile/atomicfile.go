@@ -20,34 +20,32 @@ import (
 // Write replaces the file at path with data. An existing file keeps its
 // permissions and a symlink stays one; perm applies to a new file.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	return WriteFunc(path, perm, func(w io.Writer) error {
-		_, err := w.Write(data)
-		return err
-	})
+	return write(path, perm, with(data), nil)
 }
 
 // WriteFunc is like Write with the contents that fill produces.
 // If fill fails, the file is left as it was.
 func WriteFunc(path string, perm fs.FileMode, fill func(io.Writer) error) error {
-	target, err := followLinks(path)
-	if err == nil {
-		err = replace(target, perm, fill, nil)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write %s: %w", path, text.Cause(err))
-	}
-	return nil
+	return write(path, perm, fill, nil)
 }
 
 // WriteIf is like Write for a file that exists. It calls check at the last
 // moment, and leaves the file as it is if that fails.
 func WriteIf(path string, data []byte, check func() error) error {
+	return write(path, 0o666, with(data), check)
+}
+
+func with(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+}
+
+func write(path string, perm fs.FileMode, fill func(io.Writer) error, check func() error) error {
 	target, err := followLinks(path)
 	if err == nil {
-		err = replace(target, 0o666, func(w io.Writer) error {
-			_, err := w.Write(data)
-			return err
-		}, check)
+		err = replace(target, perm, fill, check)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", path, text.Cause(err))

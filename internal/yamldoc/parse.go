@@ -92,8 +92,7 @@ func parseMasked(file, source string) (*Document, error) {
 			if len(source) <= maxSearchBytes {
 				fault.Line = failingLine(source, err)
 			}
-			fault.Message += likelyCause(source, fault.Line)
-			return nil, fault
+			return nil, Explain(source, fault, pasted)
 		}
 		root := node.Content[0]
 		if IsNull(root) && root.Value == "" {

@@ -4,6 +4,7 @@ import (
 	"sort"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -44,29 +45,46 @@ func failingLine(source string, whole error) int {
 	})
 }
 
-// likelyCause names what editors and web pages leave unseen, if the failing line has
-// it. It returns a clause to end a message, or "".
-func likelyCause(source string, failing int) string {
-	number := 0
-	for line := range strings.Lines(source) {
-		if number++; number != failing {
+// A Slip finds a common mistake in a line, and returns its offset and description.
+type Slip func(line string) (at int, message string)
+
+// Explain rewords a syntax error in source whose line shows a slip.
+func Explain(source string, fault *Error, slip Slip) *Error {
+	lines := strings.Split(source, "\n")
+	// Only the parser's own errors come without a column.
+	if fault.Column > 0 || fault.Line < 1 || fault.Line > len(lines) {
+		return fault
+	}
+	// With no space after its colon, a key runs on into the next line.
+	for number := fault.Line; number >= max(fault.Line-1, 1); number-- {
+		line, _, _ := strings.Cut(lines[number-1], " #")
+		if strings.HasPrefix(line, "#") {
 			continue
 		}
-		indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
-		switch {
-		case strings.HasPrefix(line[len(indent):], "```"):
-			return "; this line is a Markdown fence, so remove it"
-		case strings.Contains(indent, "\t"):
-			return "; this line is indented with a tab, where YAML takes only spaces"
+		if at, message := slip(line); message != "" {
+			return &Error{File: fault.File, Line: number, Column: 1 + utf8.RuneCountInString(line[:at]), Message: message}
 		}
-		return noBreakHint(line)
 	}
-	return ""
+	return fault
 }
 
+// pasted finds what editors and web pages leave in a file.
+func pasted(line string) (at int, message string) {
+	switch content := strings.TrimLeft(line, " "); {
+	case strings.HasPrefix(content, "\t"):
+		return len(line) - len(content), "the line is indented with a tab; use spaces"
+	case strings.HasPrefix(content, "```"):
+		return len(line) - len(content), "this is a Markdown fence; remove it and the one that closes it"
+	case strings.Contains(line, ":\u00a0"):
+		return strings.Index(line, ":\u00a0") + 1, "this is a no-break space; type an ordinary one"
+	}
+	return 0, ""
+}
+
+// noBreakHint is a clause for a key or value that a no-break space has spoilt, or "".
 func noBreakHint(s string) string {
 	if strings.Contains(s, "\u00a0") {
-		return "; there is a no-break space (U+00A0) here, so type a plain one in its place"
+		return "; it has a no-break space, so type an ordinary one"
 	}
 	return ""
 }

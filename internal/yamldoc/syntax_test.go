@@ -7,7 +7,7 @@ import (
 
 func TestUnseenCharactersAreNamed(t *testing.T) {
 	for source, want := range map[string]string{
-		"```yaml\nouter:\n  inner: 1\n```\n":  "f:1: found character that cannot start any token; this line is a Markdown fence",
+		"```yaml\nouter:\n  inner: 1\n```\n":  "f:1:1: this is a Markdown fence",
 		"outer:\n\tinner: 1\n":                "indented with a tab",
 		"outer:\n\u00a0\u00a0inner: 1\n":      "no-break space",
 		"outer:\n  inner:\u00a01\n":           "no-break space",

@@ -193,17 +193,3 @@ func (c *call) explain(err error) error {
 	}
 	return fault.External(err)
 }
-
-func (c *call) outOfBounds(reply llm.Reply) []string {
-	urls := []string{}
-	for _, citation := range reply.Citations {
-		urls = append(urls, citation.URL)
-	}
-	outside := []string{}
-	for _, location := range distinct(append(urls, reply.Sources...)) {
-		if !c.boundary.Admits(location) {
-			outside = append(outside, location)
-		}
-	}
-	return outside
-}

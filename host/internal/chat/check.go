@@ -1,14 +1,10 @@
 package chat
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-
-	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/tenon/tenon/internal/text"
 	"github.com/tenon/tenon/sdk/llm"
@@ -80,88 +76,4 @@ func (c *call) checkAbilities(session Session) error {
 		return unsupported("%s does not support %s; ask without it, or use another vendor", session.Plugin(), need.what)
 	}
 	return nil
-}
-
-// CheckReply says why the host would refuse what a plugin returned as a success.
-func CheckReply(reply llm.Reply) error {
-	u := reply.Usage
-	switch {
-	case !slices.Contains([]llm.StopReason{llm.EndTurn, llm.MaxTokens, llm.ToolUse, llm.Refusal, llm.PauseTurn}, reply.StopReason):
-		return fmt.Errorf("the stop reason %q is unknown", text.Clip(string(reply.StopReason), 60))
-	case min(u.InputTokens, u.OutputTokens, u.ServerToolRequests, u.CacheTokens) < 0:
-		return errors.New("its usage is negative")
-	case reply.Opaque != nil && !json.Valid(reply.Opaque.Data):
-		return errors.New("its opaque part is not JSON")
-	case reply.StopReason == llm.PauseTurn && reply.Opaque == nil:
-		return errors.New("it paused with nothing to continue from")
-	}
-	for _, call := range reply.ToolCalls {
-		if call.ID == "" || call.Name == "" || !json.Valid(call.Arguments) {
-			return fmt.Errorf("its call of tool %q lacks an id, a name or arguments in JSON", text.Clip(call.Name, 60))
-		}
-	}
-	return nil
-}
-
-// compileSchema returns nil for a schema that only the vendor can check.
-func (c *call) compileSchema(schema json.RawMessage) (*jsonschema.Resolved, error) {
-	if len(schema) == 0 {
-		return nil, nil
-	}
-	var parsed jsonschema.Schema
-	if err := json.Unmarshal(schema, &parsed); err != nil {
-		return nil, fmt.Errorf("the schema is not a JSON Schema: %w", err)
-	}
-	if !strings.Contains(parsed.Schema, "draft-07") {
-		parsed.Schema = "" // read as the latest, rather than refused
-	}
-	resolved, err := parsed.Resolve(nil)
-	if err != nil {
-		c.config.Warn(fmt.Sprintf("the reply is only checked to be JSON, since tenon cannot use this schema: %v", err))
-	}
-	return resolved, nil
-}
-
-// checkSchema holds a final answer to the schema, since not every server does.
-func (c *call) checkSchema(reply llm.Reply) error {
-	if len(c.req.Schema) == 0 || reply.StopReason == llm.ToolUse {
-		return nil
-	}
-	var value any
-	err := json.Unmarshal([]byte(reply.Text), &value)
-	if err == nil && c.schema != nil {
-		err = c.schema.Validate(value)
-	}
-	if err != nil {
-		return &llm.Error{Kind: llm.Other, Message: fmt.Sprintf("the reply, which stopped at %s, does not follow the schema: %v", reply.StopReason, err)}
-	}
-	return nil
-}
-
-// tidy leaves one citation for each URL, with later mentions filling in what
-// the first lacked, and no list nil.
-func tidy(reply *llm.Reply) {
-	citations := []llm.Citation{}
-	index := map[string]int{}
-	for _, c := range reply.Citations {
-		if i, ok := index[c.URL]; ok {
-			first := &citations[i]
-			first.Title, first.CitedText = cmp.Or(first.Title, c.Title), cmp.Or(first.CitedText, c.CitedText)
-		} else if c.URL != "" {
-			index[c.URL] = len(citations)
-			citations = append(citations, c)
-		}
-	}
-	reply.Citations, reply.Sources = citations, distinct(reply.Sources)
-	reply.ServerToolCalls = append([]llm.ServerToolCall{}, reply.ServerToolCalls...)
-	reply.ToolCalls = slices.DeleteFunc(append([]llm.ToolCall{}, reply.ToolCalls...), func(c llm.ToolCall) bool { return !json.Valid(c.Arguments) })
-}
-
-func distinct(values []string) []string {
-	seen := map[string]bool{"": true}
-	return slices.DeleteFunc(append([]string{}, values...), func(v string) bool {
-		repeated := seen[v]
-		seen[v] = true
-		return repeated
-	})
 }

@@ -43,7 +43,7 @@ func render(t *testing.T, format string) string {
 	}
 	report := &skills.Report{Providers: []skills.Pin{{ID: "p"}}}
 	for _, skill := range all {
-		report.Summary.Add(skill)
+		skills.Tally(&report.Summary, skill)
 		_ = r.Skill(skill)
 	}
 	if err := r.Finish(report); err != nil {

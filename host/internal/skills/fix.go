@@ -30,8 +30,8 @@ type Fix struct {
 	Applied bool   `json:"applied"`
 }
 
-// Apply checks a provider's edit and, unless this is a dry run, makes it.
-func (t *Target) Apply(provider string, edit eval.Edit, dryRun bool) error {
+// apply checks a provider's edit and, unless this is a dry run, makes it.
+func (t *Target) apply(provider string, edit eval.Edit, dryRun bool) error {
 	file := filepath.Join(t.Dir, filepath.FromSlash(edit.File))
 	renamed := file
 	if edit.Rename != "" {

@@ -3,14 +3,10 @@ package skills
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/tenon/tenon/host/internal/kernel"
-	"github.com/tenon/tenon/sdk"
 )
 
 // The window of skills in flight grows while answers come quickly. Fast
@@ -21,9 +17,6 @@ const (
 	maxWindow   = 128
 	quickAnswer = 100 * time.Millisecond
 )
-
-// grace is how long past the timeout a provider has to say that it gave up.
-const grace = 250 * time.Millisecond
 
 const launchTries = 3
 
@@ -42,15 +35,6 @@ type lane struct {
 	next    int     // the first skill not begun
 	private Session // nil until needed
 	fatal   error   // why no process can be had
-}
-
-// An attempt is one try at one skill.
-type attempt struct {
-	skill int
-	answer
-	took time.Duration
-	// suspect: another skill in the same process may have caused the failure.
-	suspect bool
 }
 
 func (l *lane) run(ctx context.Context) {
@@ -89,23 +73,6 @@ func (l *lane) open(ctx context.Context, private bool) (session Session, err err
 		}
 	}
 	return session, err
-}
-
-// A watchdog kills a process that has work and gives no answer for longer than
-// any one skill may take, not even to say that it gave up.
-type watchdog struct {
-	timer *time.Timer
-	limit time.Duration
-	bit   atomic.Bool
-}
-
-func (l *lane) watch(session Session) *watchdog {
-	w := &watchdog{limit: math.MaxInt64}
-	if l.Options.Timeout > 0 {
-		w.limit = max(l.Options.Timeout, l.Options.Timeout+grace) // the sum may overflow
-	}
-	w.timer = time.AfterFunc(w.limit, func() { w.bit.Store(true); session.Kill() })
-	return w
 }
 
 // stream keeps a window of skills in flight until all are done or one is
@@ -186,66 +153,6 @@ func (l *lane) settle(ctx context.Context, shared Session, suspects []attempt) {
 		l.events <- event{warning: suspects[0].result.Findings[0].Message + "; the skills in flight succeeded when retried one at a time"}
 	}
 }
-
-// tryAlone blames a skill only in a process that has seen no other: an earlier
-// one may have left something running.
-func (l *lane) tryAlone(ctx context.Context, skill int) attempt {
-	if l.SkipReason != "" {
-		return attempt{skill: skill, answer: answer{skipReason: l.SkipReason}}
-	}
-	started := time.Now()
-	fresh := l.private == nil
-	if fresh && l.fatal == nil && ctx.Err() == nil {
-		l.private, l.fatal = l.open(ctx, true)
-	}
-	switch {
-	case ctx.Err() != nil:
-		return attempt{skill: skill, answer: l.aborted(ctx, started)}
-	case l.fatal != nil:
-		return attempt{skill: skill, answer: l.failure(CodeCrashed, l.fatal.Error(), started)}
-	}
-	dog := l.watch(l.private)
-	a := l.try(ctx, l.private, dog, skill)
-	dog.timer.Stop()
-	if a.suspect {
-		l.private.Close()
-		l.private = nil
-		if !fresh {
-			return l.tryAlone(ctx, skill)
-		}
-	}
-	return a
-}
-
-func (l *lane) try(ctx context.Context, session Session, dog *watchdog, skill int) attempt {
-	started := time.Now()
-	outcome, err := session.Evaluate(ctx, l.targets[skill].Skill, l.Options)
-	a := attempt{skill: skill, took: time.Since(started)}
-	_, threw := errors.AsType[*sdk.CallError](err)
-	switch {
-	case err == nil:
-		a.answer = l.accept(outcome, started)
-	case ctx.Err() != nil:
-		a.answer = l.aborted(ctx, started)
-	case threw:
-		a.answer = l.failure(CodeThrew, err.Error(), started)
-	case errors.Is(err, sdk.ErrInvalidResult):
-		a.answer = l.failure(CodeInvalid, fmt.Sprintf("%s gave an %v", l.Manifest, err), started)
-	case errors.Is(err, context.DeadlineExceeded) || dog.bit.Load():
-		message := fmt.Sprintf("provider timed out after %dms; if it needs longer, raise --timeout", l.Options.Timeout.Milliseconds())
-		a.answer, a.suspect = l.failure(CodeTimeout, message, started), true
-	default:
-		a.answer, a.suspect = l.failure(CodeCrashed, err.Error(), started), true
-	}
-	return a
-}
-
-func (l *lane) aborted(ctx context.Context, started time.Time) answer {
-	return l.failure(CodeAborted, fmt.Sprintf("provider aborted: %v", context.Cause(ctx)), started)
-}
-
-// code returns the code of a failed attempt.
-func (a attempt) code() string { return a.result.Findings[0].Code }
 
 func (l *lane) deliver(a attempt) {
 	l.events <- event{skill: a.skill, provider: l.index, answer: a.answer}

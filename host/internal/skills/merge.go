@@ -39,7 +39,7 @@ func Merge(files []string) (*Report, error) {
 				return nil, fmt.Errorf("%s is in both %s and %s; give it once", skill.Path, other, file)
 			}
 			owners[skill.Path] = file
-			merged.Summary.Add(skill)
+			Tally(&merged.Summary, skill)
 		}
 		merged.Skills = append(merged.Skills, r.Skills...)
 	}

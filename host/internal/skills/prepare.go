@@ -53,7 +53,7 @@ func FixAll(ctx context.Context, targets []Target, providers []Provider, dryRun 
 		able, err := p.each(ctx, eval.AbilityFix, targets, func(ctx context.Context, session Session, t *Target) error {
 			edits, err := session.Fix(ctx, t.Skill, p.Options)
 			for _, edit := range edits {
-				if err := t.Apply(p.Manifest.ID, edit, dryRun); err != nil {
+				if err := t.apply(p.Manifest.ID, edit, dryRun); err != nil {
 					warn(err.Error())
 				}
 			}

@@ -2,10 +2,7 @@ package skills
 
 import (
 	"encoding/json"
-	"iter"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/tenon/tenon/sdk/eval"
 )
@@ -22,7 +19,8 @@ const (
 	CodeInvalid = "invalid-result"
 )
 
-// A Report is the outcome of one run.
+// A Report is the outcome of one run. Package host exports it with all the types that
+// it holds, so what only tenon needs of them is a function and not a method.
 type Report struct {
 	SchemaVersion int `json:"schemaVersion"`
 	// Skills is sorted by path.
@@ -77,28 +75,11 @@ type SkillReport struct {
 	Fixes []Fix `json:"fixes,omitempty"`
 }
 
-// Decide sets Passed from the results and tenon's own findings.
-func (s *SkillReport) Decide() {
-	s.Passed = len(s.Results) > 0 &&
+// Passes reports whether a skill's results and tenon's own findings let it pass.
+func Passes(s SkillReport) bool {
+	return len(s.Results) > 0 &&
 		!slices.ContainsFunc(s.Results, func(r eval.Result) bool { return !r.Passed }) &&
 		!slices.ContainsFunc(s.Findings, func(f eval.Finding) bool { return f.Severity == eval.Error })
-}
-
-// CodeDuplicate is the code of a name that another skill has too.
-const CodeDuplicate = "duplicate-name"
-
-// Fingerprint identifies a finding within a skill wherever its line has moved.
-// Numbers are left out of the message, since they count lines and sizes; so are
-// a duplicate's fellows, whose paths depend on the working directory.
-func Fingerprint(f eval.Finding) string {
-	if f.Code == CodeDuplicate {
-		f.Message, _, _ = strings.Cut(f.Message, " is also")
-	}
-	words := strings.FieldsFunc(f.Message, func(r rune) bool { return unicode.IsDigit(r) || r == ',' || r == ' ' })
-	for i, word := range words {
-		words[i] = strings.TrimSuffix(word, "s") // as in "1 line" and "2 lines"
-	}
-	return f.Code + "\x00" + f.File + "\x00" + strings.Join(words, " ")
 }
 
 // A Suppressed is a finding that the project or its baseline accepts.
@@ -106,31 +87,6 @@ type Suppressed struct {
 	ProviderID string `json:"providerId"`
 	eval.Finding
 	Reason string `json:"reason"`
-}
-
-// HostID stands for tenon itself where a provider's id would.
-const HostID = "tenon"
-
-// All yields every finding that counts, with the id of who made it.
-func (s SkillReport) All() iter.Seq2[string, eval.Finding] {
-	return func(yield func(string, eval.Finding) bool) {
-		for _, result := range slices.Concat(s.Results, []eval.Result{{ProviderID: HostID, Findings: s.Findings}}) {
-			for _, f := range AllFindings(result) {
-				if !yield(result.ProviderID, f) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// FailureCode returns the code of an error-shaped result, or "". Only those
-// have no categories.
-func FailureCode(result eval.Result) string {
-	if len(result.Categories) > 0 || len(result.Findings) == 0 {
-		return ""
-	}
-	return result.Findings[0].Code
 }
 
 // A Skip is a provider that did not apply to a skill.
@@ -147,8 +103,8 @@ type Summary struct {
 	Errored int `json:"errored"`
 }
 
-// Add counts a skill.
-func (s *Summary) Add(skill SkillReport) {
+// Tally counts a skill.
+func Tally(s *Summary, skill SkillReport) {
 	s.Total++
 	switch {
 	case skill.Errored:
@@ -158,27 +114,4 @@ func (s *Summary) Add(skill SkillReport) {
 	default:
 		s.Failed++
 	}
-}
-
-// AllFindings returns a result's flat list, and then whatever its categories
-// hold that the list leaves out.
-func AllFindings(r eval.Result) []eval.Finding {
-	all := slices.Clip(r.Findings)
-	var listed map[eval.Finding]bool
-	for _, category := range r.Categories {
-		for _, f := range category.Findings {
-			if listed == nil {
-				listed = map[eval.Finding]bool{}
-				for _, flat := range r.Findings {
-					flat.CategoryID = ""
-					listed[flat] = true
-				}
-			}
-			if f.CategoryID = ""; !listed[f] {
-				f.CategoryID = category.ID
-				all = append(all, f)
-			}
-		}
-	}
-	return all
 }

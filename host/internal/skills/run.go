@@ -135,7 +135,7 @@ func (c *collector) add(e event) error {
 		if c.hooks.Judge != nil {
 			c.hooks.Judge(&skill, c.targets[next])
 		}
-		c.summary.Add(skill)
+		Tally(&c.summary, skill)
 		if err := c.hooks.Skill(skill); err != nil {
 			return err
 		}
@@ -155,6 +155,6 @@ func (c *collector) assemble(target Target, answers []answer) SkillReport {
 		skill.Results = append(skill.Results, a.result)
 		skill.Errored = skill.Errored || a.errored
 	}
-	skill.Decide()
+	skill.Passed = Passes(skill)
 	return skill
 }

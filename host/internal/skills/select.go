@@ -62,9 +62,9 @@ func ancestors(path string) func(yield func(string) bool) {
 	}
 }
 
-// Holds reports whether a skill belongs to the shard. Adding or removing other
+// In reports whether a skill belongs to a shard. Adding or removing other
 // skills moves none.
-func (s Shard) Holds(t Target) bool {
+func (t Target) In(s Shard) bool {
 	sum := sha256.Sum256([]byte(t.Path))
 	return binary.BigEndian.Uint64(sum[:])%uint64(s.Count) == uint64(s.Index-1)
 }

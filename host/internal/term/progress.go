@@ -106,10 +106,3 @@ func (s *Status) Downloads() func(name string, done, total int64) {
 		}
 	}
 }
-
-// Note says what a long job is doing. Like a bar, it shows only on a terminal.
-func (s *Status) Note(message string) {
-	if IsTerminal(s.stream) {
-		_, _ = s.Write([]byte(text.Line(message) + "\n"))
-	}
-}

@@ -9,9 +9,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
-	"sync"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
 	"github.com/tenon/tenon/internal/text"
@@ -102,41 +100,4 @@ func (p *Printer) Table(heading bool, rows [][]string) {
 		p.Print(style, strings.TrimRight(line.String(), " "))
 		p.EndLine()
 	}
-}
-
-// A Status is standard error: messages, logs and at most one progress bar.
-// It is safe for concurrent use.
-type Status struct {
-	stream io.Writer
-	mu     sync.Mutex
-	bar    *progressbar.ProgressBar
-}
-
-// NewStatus returns a Status that writes to w.
-func NewStatus(w io.Writer) *Status { return &Status{stream: w} }
-
-// Warn prints a warning.
-func (s *Status) Warn(message string) { s.message(Caution, "warning: ", message) }
-
-// Error prints an error.
-func (s *Status) Error(err error) { s.message(Bad, "error: ", err.Error()) }
-
-// Write prints lines of a log.
-func (s *Status) Write(lines []byte) (int, error) {
-	s.message(Plain, "", strings.TrimSuffix(string(lines), "\n"))
-	return len(lines), nil
-}
-
-func (s *Status) message(style Style, label, message string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.bar != nil {
-		_ = s.bar.Clear()
-	}
-	p := NewPrinter(s.stream)
-	if label != "" {
-		p.Print(style, label)
-	}
-	_, _ = p.WriteString(text.Block(message) + "\n")
-	_ = p.Flush() // there is nowhere left to report to
 }

@@ -130,8 +130,9 @@ func (b *Baseline) Save() error {
 }
 
 // Apply passes each result that has neither a new error or warning nor a lower
-// score, and that reaches the user's threshold. Suggestions come and go as a skill improves, and do not count. It
-// returns the providers whose records are of another version.
+// score, and that reaches the user's threshold. Suggestions come and go as a
+// skill improves, and do not count. It returns the providers whose records are
+// of another version.
 func (b *Baseline) Apply(skill *skills.SkillReport, location string, floor func(eval.Result) int) (stale []string) {
 	records := b.Skills[location]
 	known := map[string]int{}

@@ -138,5 +138,5 @@ func judge(skill *skills.SkillReport, accept func(provider string, f *eval.Findi
 		skill.Results[i] = after
 	}
 	skill.Findings = sift(skills.HostID, skill.Findings)
-	skill.Decide()
+	skill.Passed = skills.Passes(*skill)
 }

@@ -4,7 +4,10 @@ import (
 	"maps"
 	"slices"
 
+	"fmt"
+
 	"github.com/tenon/tenon/host/internal/skills"
+	"github.com/tenon/tenon/internal/suggest"
 )
 
 // Codes is the set of codes that a run's findings had, with and without their
@@ -18,13 +21,26 @@ func (c Codes) Add(skill skills.SkillReport) {
 	}
 }
 
-// Unused returns the codes in the rules that are not among seen, sorted.
-// Providers declare no list of codes, so this is the only sign of a mistyped one.
-func (r Rules) Unused(seen Codes) []string {
-	codes := slices.Collect(maps.Keys(r.Severity))
-	for _, s := range r.Suppress {
-		codes = append(codes, s.Code)
+// Unused returns a warning for each code in the rules that looks like a slip for one
+// that was seen, and for each suppression that has nothing to suppress. Providers
+// declare no list of codes, so these are the only signs of a mistyped one.
+func (r Rules) Unused(seen Codes) (warnings []string) {
+	suppressed := map[string]bool{}
+	for code := range r.Severity {
+		suppressed[code] = false
 	}
-	slices.Sort(codes)
-	return slices.DeleteFunc(slices.Compact(codes), func(code string) bool { return seen[code] })
+	for _, s := range r.Suppress {
+		suppressed[s.Code] = true
+	}
+	known := slices.Sorted(maps.Keys(seen))
+	for _, code := range slices.Sorted(maps.Keys(suppressed)) {
+		advice := suggest.Hint(code, known)
+		if advice == "" && suppressed[code] {
+			advice = "; check its spelling, or remove the suppression"
+		}
+		if advice != "" && !seen[code] {
+			warnings = append(warnings, fmt.Sprintf("tenon.yaml has a rule for %q, which no finding of this run has%s", code, advice))
+		}
+	}
+	return warnings
 }

@@ -64,7 +64,7 @@ func TestFailures(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, err := vendor{}.Complete(t.Context(), c.req, func(string) {})
 			testenv.WantError(t, err, c.want...)
-			if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Kind != c.kind || len(failure.Message) > 2*maxDiagnostics {
+			if failure, ok := errors.AsType[*llm.Error](err); !ok || failure.Kind != c.kind || len(failure.Message) > 4<<10 {
 				t.Errorf("got %#v, want a short error of kind %s", err, c.kind)
 			}
 		})

@@ -1,24 +1,25 @@
 package command
 
-import "sync"
+import (
+	"sync"
 
-const (
-	maxReply       = 2 << 20 // several times the longest reply of any model
-	maxDiagnostics = 2 << 10
+	"github.com/tenon/tenon/internal/capture"
 )
+
+const maxReply = 2 << 20 // several times the longest reply of any model
 
 // An output gathers what a program prints. Writes never wait for the reader:
 // the pipes are closed soon after the program ends, and a slow reader would
 // lose what was still in them.
 type output struct {
-	changed chan struct{}
-	stop    func() // ends the program
+	changed     chan struct{}
+	stop        func()       // ends the program
+	diagnostics capture.Tail // of standard error
 
-	mu          sync.Mutex
-	reply       []byte
-	taken       int
-	overflowed  bool
-	diagnostics []byte // the end of standard error
+	mu         sync.Mutex
+	reply      []byte
+	taken      int
+	overflowed bool
 }
 
 func newOutput(stop func()) *output {
@@ -37,10 +38,7 @@ func (o *output) addReply(p []byte) {
 }
 
 func (o *output) addDiagnostics(p []byte) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.diagnostics = append(o.diagnostics, p...)
-	o.diagnostics = o.diagnostics[max(0, len(o.diagnostics)-maxDiagnostics):]
+	_, _ = o.diagnostics.Write(p)
 	o.notify() // progress messages are signs of life
 }
 

@@ -76,7 +76,7 @@ func exitError(ctx context.Context, program string, err error, out *output) erro
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
 		failure.Code = "exit_" + strconv.Itoa(exit.ExitCode())
 	}
-	if said := strings.TrimSpace(strings.ToValidUTF8(string(out.diagnostics), "")); said != "" {
+	if said := out.diagnostics.String(); said != "" {
 		failure.Message += "; its standard error ends:\n" + said
 	} else {
 		failure.Message += " and nothing on standard error; run it by hand to see why"

@@ -32,7 +32,9 @@ func Unpack(ctx context.Context, r io.Reader, platform Platform, want Artifact, 
 	}
 	defer os.Remove(spool.Name())
 	defer spool.Close()
-	if err := receive(spool, cancellable{ctx, r}, want); err != nil {
+	if err := want.Copy(spool, cancellable{ctx, r}); errors.Is(err, errMismatch) {
+		return fmt.Errorf("%w; it was changed or damaged after it was published, so tell the source's owner", err)
+	} else if err != nil {
 		return err
 	}
 	if err := os.Mkdir(dir, 0o777); err != nil {
@@ -45,17 +47,19 @@ func Unpack(ctx context.Context, r io.Reader, platform Platform, want Artifact, 
 	return nil
 }
 
-func receive(w io.Writer, r io.Reader, want Artifact) error {
-	const advice = "it was changed or damaged after it was published, so tell the source's owner"
-	switch hash, size, err := copyHashing(w, io.LimitReader(r, want.Size+1)); {
+var errMismatch = errors.New("the archive does not match its SHA-256 hash")
+
+// Copy copies an archive, and fails unless it is the artifact's.
+func (a Artifact) Copy(w io.Writer, r io.Reader) error {
+	switch hash, size, err := copyHashing(w, io.LimitReader(r, a.Size+1)); {
 	case err != nil:
 		return err
-	case size > want.Size:
-		return fmt.Errorf("the archive does not match its SHA-256 hash: it is longer than the release's %d bytes; %s", want.Size, advice)
-	case size < want.Size:
-		return fmt.Errorf("the archive does not match its SHA-256 hash: it has %d of the release's %d bytes; %s", size, want.Size, advice)
-	case hash != want.Archive:
-		return fmt.Errorf("the archive does not match its SHA-256 hash: it has %s, and the release says %s; %s", hash, want.Archive, advice)
+	case size > a.Size:
+		return fmt.Errorf("%w: it is longer than the release's %d bytes", errMismatch, a.Size)
+	case size < a.Size:
+		return fmt.Errorf("%w: it has %d of the release's %d bytes", errMismatch, size, a.Size)
+	case hash != a.Archive:
+		return fmt.Errorf("%w: it has %s, and the release says %s", errMismatch, hash, a.Archive)
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (f *folder) PutArchive(_ context.Context, r *release.Release, platform rele
 	}
 	defer body.Close()
 	return failure(f, name, atomicfile.WriteFunc(file, 0o666, func(w io.Writer) error {
-		return copyArchive(w, body, r.Platforms[platform])
+		return r.Platforms[platform].Copy(w, body)
 	}))
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/host/internal/registry/release"
 	"github.com/tenon/tenon/internal/atomicfile"
 	"github.com/tenon/tenon/internal/fault"
+	"github.com/tenon/tenon/internal/paths"
 )
 
 // Install makes sure that the store holds a sound entry for r, which costs one
@@ -40,14 +41,7 @@ func (s *Store) Install(ctx context.Context, r *release.Release, fetch func(cont
 // concerns tells the store's own failures from those of a source on disk.
 func (s *Store) concerns(err error) bool {
 	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok {
-		return false
-	}
-	within := func(outer, inner string) bool {
-		relative, err := filepath.Rel(outer, inner)
-		return err == nil && filepath.IsLocal(relative)
-	}
-	return within(s.root, failed.Path) || within(failed.Path, s.root)
+	return ok && (paths.Within(failed.Path, s.root) || paths.Within(s.root, failed.Path))
 }
 
 func (s *Store) sound(key Key) bool {

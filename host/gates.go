@@ -1,0 +1,62 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+
+	"github.com/tenon/tenon/host/internal/gate"
+	"github.com/tenon/tenon/host/internal/gate/definition"
+)
+
+// An openedGate is a gate, and the files that it was read from.
+type openedGate struct {
+	mu    sync.Mutex
+	gate  *gate.Gate
+	files [2]os.FileInfo
+}
+
+func (h *Host) openGate(ctx context.Context, path string) (*gate.Gate, error) {
+	entry, ok := h.gates.Load(path)
+	if !ok {
+		entry, _ = h.gates.LoadOrStore(path, &openedGate{})
+	}
+	opened := entry.(*openedGate)
+	var files [2]os.FileInfo
+	for i, name := range []string{path, definition.ModelPath(path)} {
+		files[i], _ = os.Stat(name) // opening reports the cause
+	}
+	opened.mu.Lock()
+	defer opened.mu.Unlock()
+	if opened.gate != nil && unchanged(files[0], opened.files[0]) && unchanged(files[1], opened.files[1]) {
+		return opened.gate, nil
+	}
+	g, err := gate.Open(ctx, path, h.policies)
+	if err != nil && opened.gate != nil && files[0] != nil && ctx.Err() == nil {
+		// The files may be half copied, or the model not yet trained again.
+		if !errors.Is(err, ErrExternal) {
+			opened.files = files
+		}
+		h.catalog.Warn(fmt.Sprintf("%v; until then the gate stays as it was", err))
+		return opened.gate, nil
+	} else if err != nil {
+		return nil, err
+	}
+	for _, warning := range g.Warnings {
+		h.catalog.Warn(warning)
+	}
+	if opened.gate != nil {
+		opened.gate.Close() // a decision still under way loads its model again
+	}
+	opened.gate, opened.files = g, files
+	return g, nil
+}
+
+func unchanged(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
