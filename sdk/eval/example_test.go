@@ -2,6 +2,8 @@ package eval_test
 
 import (
 	"context"
+	"fmt"
+	"log"
 	"strings"
 
 	"github.com/tenon/tenon/sdk"
@@ -32,4 +34,15 @@ func (noTODO) Run(_ context.Context, s eval.Skill, _ eval.Options) (eval.Result,
 
 func Example() {
 	sdk.Serve(eval.Plugin(manifest, noTODO{}))
+}
+
+// A provider is an ordinary value, which a test can call without a process.
+func ExampleProvider() {
+	var provider eval.Provider = noTODO{}
+	result, err := provider.Run(context.Background(), eval.Skill{File: "../../examples/skills/release-notes/SKILL.md"}, eval.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Score, result.Passed)
+	// Output: 100 true
 }
