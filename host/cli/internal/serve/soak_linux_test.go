@@ -222,6 +222,9 @@ func TestSoak(t *testing.T) {
 			}
 			s.disturb(random, n)
 		}
+		if *full && int(s.done.Load()) == calls {
+			t.Error("the last disturbances met no calls")
+		}
 	})
 	s.run(calls)
 	disturbing.Wait()
