@@ -2,11 +2,15 @@
 package paths
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
+
+// ErrOutside is wrapped by the refusal of a path that leaves a project.
+var ErrOutside = errors.New("outside the project")
 
 // Within reports whether path is dir or lies below it, going by the text alone.
 func Within(path, dir string) bool {

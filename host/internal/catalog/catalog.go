@@ -20,6 +20,7 @@ import (
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry/lock"
 	"github.com/tenon/tenon/host/internal/registry/store"
+	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/sdk/binding"
 	"github.com/tenon/tenon/sdk/eval"
 	"github.com/tenon/tenon/sdk/llm"
@@ -54,8 +55,13 @@ type Catalog struct {
 	// Offline forbids requests. Mirror, if set, stands in for every source.
 	Offline bool
 	Mirror  string
+	// NoInstall refuses a locked plugin that the store lacks.
+	NoInstall bool
+	// Fence, if set, is the real folder that skills and profiles must stay in.
+	Fence string
 
 	config Config
+	shared string // a resident host's real folder
 	home   home
 	store  *store.Store
 	pins   lock.Pins // nil if there is no lock
@@ -95,6 +101,7 @@ func Open(config Config) (*Catalog, error) {
 		Services: config.Services, Logger: config.Logger,
 	}
 	if config.Resident {
+		c.shared = paths.Real(config.Dir)
 		// Refusing to restart for ten seconds would fail the calls of everyone else.
 		supervision.Restarts, supervision.RestartRecovery = 20, 100*time.Millisecond
 		supervision.IdleTimeout, supervision.Heartbeat = time.Hour, 3*time.Second

@@ -96,7 +96,7 @@ func covers(name string, pin lock.Pin, r *release.Release) error {
 func (c *Catalog) installed(ctx context.Context, declared project.Plugin, pin lock.Pin) (kernel.Plugin, error) {
 	name := declared.Ref.Name()
 	entry, err := c.use(name, pin)
-	if errors.Is(err, store.ErrNotInstalled) {
+	if errors.Is(err, store.ErrNotInstalled) && !c.NoInstall {
 		if err = c.download(ctx, declared, pin); err == nil {
 			entry, err = c.use(name, pin)
 		}

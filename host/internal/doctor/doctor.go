@@ -14,16 +14,16 @@ import (
 	"github.com/tenon/tenon/host/internal/catalog"
 	"github.com/tenon/tenon/host/internal/gate"
 	"github.com/tenon/tenon/host/internal/kernel"
+	"github.com/tenon/tenon/host/internal/ledger"
 	"github.com/tenon/tenon/host/internal/parts"
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/sdk"
-	"github.com/tenon/tenon/sdk/llm"
 )
 
 // Examine makes every check. It fetches nothing and calls no model.
 func (r *Report) Examine(ctx context.Context, p parts.Parts) {
 	c := p.Catalog
-	c.Offline = true
+	c.Offline, c.NoInstall = true, true
 	if c.Project == nil {
 		r.Add("project", "", `there is no tenon.yaml, so nothing is pinned; "tenon init" writes one`, nil)
 	} else {
@@ -41,8 +41,8 @@ func (r *Report) Examine(ctx context.Context, p parts.Parts) {
 	} else {
 		r.Add("program", "git", path, nil)
 	}
+	r.checkModels(ctx, p)
 	if c.Project != nil {
-		r.checkModels(ctx, p)
 		r.checkServers(c.Project)
 		for _, name := range slices.Sorted(maps.Keys(c.Project.Gates)) {
 			_, err := gate.Open(ctx, c.Project.Gates[name], p.Policies)
@@ -64,6 +64,11 @@ func (r *Report) checkStore(ctx context.Context, c *catalog.Catalog) {
 		err = fmt.Errorf("%w; set TENON_HOME to a folder that you can write to", err)
 	}
 	r.Add("store", "", home+" is writable", err)
+	calls := ledger.New(catalog.LedgerPath(""))
+	if _, err = calls.Runs(1); err != nil {
+		err = fmt.Errorf("%w; if it is damaged, move it away and a new one is started", err)
+	}
+	r.Add("ledger", "", "it can be read", errors.Join(err, calls.Close()))
 	checks, err := c.Verify(ctx)
 	if err != nil {
 		r.Add("lock", "", "", err)
@@ -72,7 +77,11 @@ func (r *Report) checkStore(ctx context.Context, c *catalog.Catalog) {
 		if err = nil; check.Problem != nil {
 			err = errors.New(*check.Problem)
 		}
-		r.Add("lock", check.Name+"@"+check.Version, "", err)
+		if check.Version == "" {
+			r.Add("lock", check.Name, "", fmt.Errorf(`%w; run "tenon plugin install"`, err))
+		} else {
+			r.Add("lock", check.Name+"@"+check.Version, "", err)
+		}
 	}
 }
 
@@ -87,7 +96,17 @@ func (r *Report) checkPlugins(ctx context.Context, c *catalog.Catalog) {
 		r.Add("plugin", "", "", err)
 	}
 	for _, plugin := range plugins {
-		r.Add("plugin", plugin.Manifest.String(), "it starts", start(ctx, c, plugin))
+		if plugin.Path != "" { // else the lock's check has said that it is not installed
+			r.Add("plugin", plugin.Manifest.String(), "it starts", start(ctx, c, plugin))
+		}
+	}
+	if c.Project == nil {
+		return
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.Project.Overrides)) {
+		if !slices.ContainsFunc(plugins, func(p kernel.Plugin) bool { return p.Manifest.Name() == name }) {
+			r.Add("plugin", name, "", fmt.Errorf("its override cannot be used; build it, or take it out of %s", project.FileName))
+		}
 	}
 }
 
@@ -101,6 +120,10 @@ func start(ctx context.Context, c *catalog.Catalog, plugin kernel.Plugin) (err e
 	} else if plugin, err = c.Resolve(ctx, ref); err != nil {
 		return err
 	}
+	// A bundled plugin is listed in every version, and its options are for one.
+	if declared, ok := c.Declared(plugin.Manifest.Name()); err == nil && ok && len(declared.Options) > 0 && declared.Ref.Range.Contains(plugin.Manifest.Version) {
+		_, err = c.Configure(plugin.Manifest, nil)
+	}
 	if err == nil {
 		err = c.Kernel.Check(ctx, plugin)
 	}
@@ -112,30 +135,6 @@ func start(ctx context.Context, c *catalog.Catalog, plugin kernel.Plugin) (err e
 		process.Release()
 	}
 	return err
-}
-
-// checkModels looks for each alias's key. It says only whether one is set.
-func (r *Report) checkModels(ctx context.Context, p parts.Parts) {
-	models := p.Catalog.Project.Models
-	for _, alias := range slices.Sorted(maps.Keys(models)) {
-		model := models[alias]
-		plugin, err := p.Catalog.Resolve(ctx, model.Vendor)
-		if err == nil {
-			err = p.Chat.Check(ctx, llm.Request{Model: alias})
-		}
-		keys := slices.DeleteFunc(slices.Clone(plugin.Grants.Env), func(name string) bool {
-			return !strings.HasSuffix(name, "_KEY") && !strings.HasSuffix(name, "_TOKEN")
-		})
-		set := slices.IndexFunc(keys, func(name string) bool { return os.Getenv(name) != "" })
-		switch {
-		case set >= 0:
-			r.Add("model", alias, model.String()+", with "+keys[set], err)
-		case err != nil || len(keys) == 0 || model.BaseURL != "" || model.Vendor.ID == "openai-compatible":
-			r.Add("model", alias, model.String()+", with no key", err)
-		default:
-			r.Add("model", alias, "", fmt.Errorf("%s has no key; set %s", model, strings.Join(keys, " or ")))
-		}
-	}
 }
 
 func (r *Report) checkServers(p *project.Project) {
