@@ -52,6 +52,14 @@ func (a *app) rootCommand() *cobra.Command {
 	a.addCompletions(root)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
+	addCobraCommands(root)
+	wantsVersion := root.Flags().Bool("version", false, `the same as "tenon version"`)
+	root.RunE = func(cmd *cobra.Command, args []string) error {
+		if *wantsVersion {
+			return a.printVersion(false)
+		}
+		return runGroup(cmd, args)
+	}
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		message, _, _ := strings.Cut(err.Error(), ": strconv.")
 		return fmt.Errorf(`%s; see "%s --help"`, message, cmd.CommandPath())
@@ -65,25 +73,24 @@ func (a *app) rootCommand() *cobra.Command {
 // group returns a command that only holds others. Cobra alone would answer a
 // mistyped subcommand with help and exit code 0.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{
-		Use: name, Short: short, Args: cobra.ArbitraryArgs,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			var known []string
-			for _, sub := range cmd.Commands() {
-				if sub.IsAvailableCommand() {
-					known = append(known, sub.Name())
-				}
-			}
-			return fmt.Errorf("%s has no command %q%s", cmd.CommandPath(), args[0], suggest.HintOrList(args[0], known))
-		},
-	}
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, RunE: runGroup}
 	cmd.AddCommand(commands...)
 	// Its example is the first of its first command, wherever the group is put.
 	cmd.Example, _, _ = strings.Cut(commands[0].Example, "\n")
 	return cmd
+}
+
+func runGroup(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return cmd.Help()
+	}
+	var known []string
+	for _, sub := range cmd.Commands() {
+		if sub.IsAvailableCommand() {
+			known = append(known, sub.Name())
+		}
+	}
+	return fmt.Errorf("%s has no command %q%s", cmd.CommandPath(), args[0], suggest.HintOrList(args[0], known))
 }
 
 func (a *app) options() (host.Options, error) {

@@ -13,10 +13,32 @@ import (
 	"github.com/tenon/tenon/sdk/llm"
 )
 
+// addCobraCommands adds help and completion, as cobra would, but with examples.
+func addCobraCommands(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Example = "  tenon help gate train"
+		case "completion":
+			cmd.Example, cmd.Args, cmd.RunE = "  tenon completion bash", cobra.ArbitraryArgs, runGroup
+			for _, shell := range cmd.Commands() {
+				shell.Example = "  tenon completion " + shell.Name() + " > tenon-completion"
+			}
+		}
+	}
+}
+
 // addCompletions teaches a tree of commands the names that only the project knows.
 func (a *app) addCompletions(cmd *cobra.Command) {
-	if cmd.HasParent() && cmd.Parent().Name() == "plugin" && slices.Contains([]string{"info", "add", "remove", "upgrade"}, cmd.Name()) {
-		cmd.ValidArgsFunction = a.completing("", "")
+	if cmd.HasParent() && cmd.Parent().Name() == "plugin" {
+		switch cmd.Name() {
+		case "info", "add":
+			cmd.ValidArgsFunction = a.completing("", "")
+		case "remove", "upgrade":
+			cmd.ValidArgsFunction = a.completeDeclared
+		}
 	}
 	for flag, complete := range map[string]cobra.CompletionFunc{
 		"provider": a.completing(eval.Kind, ""), "compare": a.completing(eval.Kind, ""), "model": a.completing(llm.Kind, ":"),
@@ -52,4 +74,14 @@ func (a *app) completing(kind, suffix string) cobra.CompletionFunc {
 		}
 		return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !strings.HasPrefix(name, typed) }), directive
 	}
+}
+
+func (a *app) completeDeclared(_ *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
+	_ = a.withCatalog(func(c *catalog.Catalog) error {
+		if c.Project != nil {
+			names = slices.Sorted(maps.Keys(c.Project.Plugins))
+		}
+		return nil
+	})
+	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, typed) }), cobra.ShellCompDirectiveNoFileComp
 }

@@ -35,9 +35,7 @@ func checkCommandLine(t *testing.T, where, line string) (uses int) {
 			}
 			words = append(words, word)
 		}
-		root := (&app{}).rootCommand()
-		root.InitDefaultCompletionCmd()
-		cmd, _, err := root.Find(words)
+		cmd, _, err := (&app{}).rootCommand().Find(words)
 		if uses++; err != nil || cmd.HasSubCommands() && !strings.Contains(line, "--help") {
 			t.Errorf("%s: %q is no command", where, line)
 			continue

@@ -34,11 +34,13 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:    arguments(0, 0),
 	}
 	asJSON := jsonFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
-		v := version()
-		return a.print(*asJSON, v, func(p *term.Printer) {
-			p.Linef("tenon %s, protocols %v, %s, %s", v.Version, v.Protocols, v.Go, v.Platform)
-		})
-	}
+	cmd.RunE = func(*cobra.Command, []string) error { return a.printVersion(*asJSON) }
 	return cmd
+}
+
+func (a *app) printVersion(asJSON bool) error {
+	v := version()
+	return a.print(asJSON, v, func(p *term.Printer) {
+		p.Linef("tenon %s, protocols %v, %s, %s", v.Version, v.Protocols, v.Go, v.Platform)
+	})
 }
