@@ -14,5 +14,5 @@ func ExamplePlugin() {
 		panic(err)
 	}
 	fmt.Println(found.Models[0].Name, found.Metrics[0].Name)
-	// Output: orders total
+	// Output: orders revenue
 }

@@ -22,7 +22,7 @@ func (c *checker) checkLinks(ctx context.Context, links []markdown.Link, start i
 	disk := newFinder(c.skill.Dir)
 	targets := map[string]target{}
 	for _, link := range links {
-		name, ok := localPath(link.Destination)
+		name, ok := markdown.LocalPath(link.Destination)
 		if !ok {
 			continue
 		}
@@ -66,17 +66,4 @@ func (c *checker) reportLink(offset int, name string, found target) {
 	case strings.ContainsAny(name, "./") || slices.Contains(commonBareNames, name):
 		c.addAtOffsetf(linkBroken, offset, "the link's target %s does not exist; add it, or correct the path, which starts from the skill's folder", quote(name))
 	}
-}
-
-// localPath returns the path in a link's destination, if that is relative to
-// the skill and not a pattern for the agent to fill in.
-func localPath(destination string) (name string, ok bool) {
-	name = destination
-	if i := strings.IndexAny(name, "#?"); i >= 0 {
-		name = name[:i]
-	}
-	first, _, _ := strings.Cut(name, "/")
-	elsewhere := first == "" || first == "~" || strings.Contains(first, ":")
-	pattern := strings.ContainsAny(name, "{}<>*$…") || strings.Contains(name, "...")
-	return name, !elsewhere && !pattern
 }

@@ -31,3 +31,19 @@ func FuzzUnpack(f *testing.F) {
 		}
 	})
 }
+
+func FuzzDocuments(f *testing.F) {
+	stored, err := os.ReadFile("../../../../testdata/compat/v1/registry/eval/relic/1.0.0/release.json")
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(stored)
+	f.Add([]byte("untrusted comment: a key\nRWTS8jlUoZoMBxjV7dtYjUV4Emcp/ATMDLxswIMS2eIR39nbUSLpfd1J\n"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		_, _ = parsePublic(data)
+		// These become a path in the store.
+		if r, err := Parse(data); err == nil && !filepath.IsLocal(r.Manifest.Name()+"/"+r.Manifest.Version) {
+			t.Errorf("%s was accepted", r.Manifest)
+		}
+	})
+}

@@ -35,11 +35,9 @@ type Block struct {
 // Outline returns the blocks of body, within MaxBytes and MaxLines. It reads
 // each line once and builds no tree, which makes it many times faster than
 // Parse. In return it does not count levels of quoting, and a fence ends only
-// at its closing line, not with the list that holds it.
-func Outline(body string) []Block { return OutlineInto(nil, body) }
-
-// OutlineInto is Outline that overwrites the memory of an earlier result.
-func OutlineInto(blocks []Block, body string) []Block {
+// at its closing line, not with the list that holds it. The result
+// overwrites blocks, which may be nil.
+func Outline(blocks []Block, body string) []Block {
 	source := clip(body)
 	o := outliner{source: source, blocks: slices.Grow(blocks[:0], min(len(source)/64+1, 1024))}
 	for o.next < len(source) {

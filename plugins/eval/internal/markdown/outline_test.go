@@ -12,7 +12,7 @@ const outlined = "Title\n===\n\n1. One [a](a.md)\n   more\n\n   ```sh\n   [b](b.
 
 func TestOutline(t *testing.T) {
 	var got []string
-	for _, b := range Outline(outlined) {
+	for _, b := range Outline(nil, outlined) {
 		if !strings.HasPrefix(outlined[b.Offset:], b.Text) {
 			t.Errorf("%q is not at %d", b.Text, b.Offset)
 		}
@@ -25,7 +25,7 @@ func TestOutline(t *testing.T) {
 }
 
 func TestOutlineAgreesWithParse(t *testing.T) {
-	doc, blocks := Parse(outlined), Outline(outlined)
+	doc, blocks := Parse(outlined), Outline(nil, outlined)
 	if got, want := FileLinks(blocks), doc.Links(); len(want) != 3 || !slices.Equal(got, want) {
 		t.Errorf("got links %v, want %v", got, want)
 	}

@@ -58,12 +58,6 @@ var bundledSpans = []string{"references/", "reference/", "scripts/", "assets/", 
 // localPath returns the clean path in a destination, if that is relative and
 // not a blank for the agent to fill in.
 func localPath(destination string) (name string, ok bool) {
-	name = destination
-	if i := strings.IndexAny(name, "#?"); i >= 0 {
-		name = name[:i]
-	}
-	first, _, _ := strings.Cut(name, "/")
-	elsewhere := first == "" || first == "~" || strings.Contains(first, ":")
-	blank := strings.ContainsAny(name, "{}<>[]*$…") || strings.Contains(name, "...") || !strings.ContainsAny(name, "./")
-	return path.Clean(name), !elsewhere && !blank
+	name, ok = markdown.LocalPath(destination)
+	return path.Clean(name), ok && !strings.ContainsAny(name, "[]") && strings.ContainsAny(name, "./")
 }

@@ -45,7 +45,7 @@ func judge(ctx context.Context, s eval.Skill, file *skill.File, threshold int) (
 	}
 	about := c.checkDescription(fields)
 
-	c.leaves = markdown.OutlineInto(c.leaves, c.body)
+	c.leaves = markdown.Outline(c.leaves, c.body)
 	c.parts = inParts(c.parts[:0], c.leaves)
 	leaves, blocks := c.leaves, c.parts
 	core := c.findCore(blocks, about)

@@ -1,0 +1,11 @@
+package rawsource
+
+import (
+	"testing"
+
+	"github.com/tenon/tenon/plugins/binding/internal/bindingtest"
+)
+
+func FuzzRead(f *testing.F) {
+	bindingtest.Fuzz(f, reader{}, `{}`, "testdata/example/schema.json")
+}
