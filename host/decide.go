@@ -25,7 +25,8 @@ type DecideRequest struct {
 type (
 	// A Decision encodes as the JSON of "tenon decide --json".
 	Decision = gate.Decision
-	// An Execution is the outcome of acting on a decision.
+	// An Execution is the outcome of acting on a decision. From Decide, its
+	// Status is "ok" or "failed".
 	Execution = gate.Execution
 	// A Trace says how a decision came about.
 	Trace = gate.Trace
@@ -35,7 +36,8 @@ type (
 	Candidate = gate.Candidate
 	// An Action is what the caller should do about a decision.
 	Action = definition.Action
-	// A Cause is why a gate abstained, such as "low_confidence".
+	// A Cause is why a gate abstained, such as "low_confidence". They are the
+	// causes of gate.yaml's escalation, which docs/gates.md lists.
 	Cause = definition.Cause
 )
 

@@ -15,7 +15,6 @@ import (
 	"github.com/tenon/tenon/host/internal/project"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/host/internal/skills"
-	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/suggest"
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/eval"
@@ -111,9 +110,7 @@ func (e *evaluation) limits(plugin kernel.Plugin) eval.Options {
 
 // openProvider confines the process to what the search has found.
 func (e *evaluation) openProvider(ctx context.Context, plugin kernel.Plugin, private bool) (skills.Session, error) {
-	if plugin.Input = e.found.Input; e.shared != "" {
-		plugin.Input = append(slices.DeleteFunc(slices.Clone(plugin.Input), func(path string) bool { return paths.Within(path, e.shared) }), e.shared)
-	}
+	plugin.Input = e.catalog.Input(e.found.Input)
 	open := e.catalog.Kernel.Acquire
 	if private {
 		open = e.catalog.Kernel.Start

@@ -77,6 +77,11 @@ func (e *evaluation) selectTargets(ctx context.Context) (err error) {
 		e.found.Targets = slices.DeleteFunc(e.found.Targets, func(t skills.Target) bool { return e.rules.Ignores(verdict.Locate(e.base, t)) })
 		e.report.Ignored = all - len(e.found.Targets)
 	}
+	for _, t := range e.found.Targets {
+		if e.catalog.Leaves(t.Dir) || e.catalog.Leaves(t.File) {
+			return fmt.Errorf("%s leads %w", t.Path, paths.ErrOutside)
+		}
+	}
 	skills.MarkDuplicates(e.found.Targets)
 	if e.ChangedSince != "" {
 		deciding := []string{filepath.Join(e.base, project.FileName), filepath.Join(e.base, lock.FileName)}

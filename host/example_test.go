@@ -4,33 +4,31 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/tenon/tenon/host"
-	"github.com/tenon/tenon/internal/testenv"
 	"github.com/tenon/tenon/sdk/llm"
 )
 
-// bundled is the folder with tenon-eval and its fellows, such as GOBIN.
-func bundled() string { return testenv.MustBinDir() }
-
+// BundledDir is wherever tenon-eval and its fellows are installed.
 func ExampleHost_Eval() {
-	h, err := host.Open(host.Options{BundledDir: bundled()})
+	h, err := host.Open(host.Options{BundledDir: os.Getenv("GOBIN")})
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer h.Close()
 
-	report, err := h.Eval(context.Background(), host.EvalRequest{Paths: []string{"../examples/skills/release-notes"}})
+	report, err := h.Eval(context.Background(), host.EvalRequest{Paths: []string{"testdata/greet"}})
 	if err != nil {
 		log.Print(err)
 		return
 	}
 	fmt.Println(report.Skills[0].Name, report.Skills[0].Passed)
-	// Output: release-notes true
+	// Output: greet false
 }
 
 func ExampleHost_Decide() {
-	h, err := host.Open(host.Options{BundledDir: bundled()})
+	h, err := host.Open(host.Options{BundledDir: os.Getenv("GOBIN")})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -45,8 +43,9 @@ func ExampleHost_Decide() {
 	// Output: page
 }
 
+// The recording is of a scripted server. Without Replay, the call goes to the vendor.
 func ExampleHost_Ask() {
-	h, err := host.Open(host.Options{BundledDir: bundled()})
+	h, err := host.Open(host.Options{BundledDir: os.Getenv("GOBIN"), Models: host.ModelOptions{Replay: "testdata/recordings"}})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -59,4 +58,5 @@ func ExampleHost_Ask() {
 	if err != nil {
 		log.Print(err)
 	}
+	// Output: Hello! How can I help?
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/host/internal/gate"
 	"github.com/tenon/tenon/host/internal/gate/definition"
@@ -13,9 +14,21 @@ import (
 
 // An openedGate is a gate, and the files that it was read from.
 type openedGate struct {
+	// lastGood is gate or, until there is one, that of an earlier host.
+	lastGood atomic.Pointer[gate.Gate]
+
 	mu    sync.Mutex
 	gate  *gate.Gate
 	files [2]os.FileInfo
+}
+
+// inheritGates lets an earlier host's gates stand in for files that do not open.
+func (h *Host) inheritGates(earlier *Host) {
+	for path, entry := range earlier.gates.Range {
+		next := &openedGate{}
+		next.lastGood.Store(entry.(*openedGate).lastGood.Load())
+		h.gates.Store(path, next)
+	}
 }
 
 func (h *Host) openGate(ctx context.Context, path string) (*gate.Gate, error) {
@@ -34,6 +47,12 @@ func (h *Host) openGate(ctx context.Context, path string) (*gate.Gate, error) {
 		return opened.gate, nil
 	}
 	g, err := gate.Open(ctx, path, h.policies)
+	if inherited := opened.lastGood.Load(); err != nil && opened.gate == nil && inherited != nil {
+		if again, err := inherited.Reopen(ctx, h.policies); err == nil {
+			opened.gate = again
+			opened.lastGood.Store(again)
+		}
+	}
 	if err != nil && opened.gate != nil && files[0] != nil && ctx.Err() == nil {
 		// The files may be half copied, or the model not yet trained again.
 		if !errors.Is(err, ErrExternal) {
@@ -51,6 +70,7 @@ func (h *Host) openGate(ctx context.Context, path string) (*gate.Gate, error) {
 		opened.gate.Close() // a decision still under way loads its model again
 	}
 	opened.gate, opened.files = g, files
+	opened.lastGood.Store(g)
 	return g, nil
 }
 

@@ -7,7 +7,6 @@ package host
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"sync"
 
 	"github.com/hashicorp/go-hclog"
@@ -16,12 +15,12 @@ import (
 	"github.com/tenon/tenon/host/internal/catalog"
 	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/gate"
+	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/host/internal/ledger"
 	"github.com/tenon/tenon/host/internal/parts"
 	"github.com/tenon/tenon/host/internal/policies"
 	"github.com/tenon/tenon/host/internal/registry"
 	"github.com/tenon/tenon/internal/fault"
-	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/versions"
 	"github.com/tenon/tenon/sdk/llm"
 )
@@ -37,12 +36,14 @@ var (
 	ErrBadRange = versions.ErrBadRange
 	// ErrNoMatch: the plugin exists, but no version in the range can be used.
 	ErrNoMatch = registry.ErrNoMatch
+	// ErrClosed: the call came after Close, or was cut short by it.
+	ErrClosed = kernel.ErrClosed
 )
 
 // Options configures a Host.
 type Options struct {
 	// Dir is where the search for tenon.yaml starts, going up. The default is
-	// the working directory.
+	// the working directory, where a request's relative paths start in any case.
 	Dir string
 	// Locked refuses whatever tenon.lock does not pin, as does TENON_LOCKED=1.
 	Locked bool
@@ -78,9 +79,6 @@ type Host struct {
 	chat    *chat.Engine
 	vendors sync.Map // *vendor, by model settings
 
-	// shared is the folder that a resident host's providers may read.
-	shared string
-
 	policies gate.Resolver
 	gates    sync.Map // *openedGate, by path
 }
@@ -99,10 +97,6 @@ func Open(opts Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	if opts.Resident {
-		dir, _ := filepath.Abs(opts.Dir) // the catalog has done the same
-		h.shared = paths.Real(dir)
-	}
 	h.policies = policies.Resolver(h.catalog)
 	if h.chat, err = h.newChat(opts.Models); err != nil {
 		return nil, errors.Join(err, h.Close())
@@ -118,6 +112,6 @@ func init() {
 		h := host.(*Host)
 		return parts.Parts{Catalog: h.catalog, Chat: h.chat, Policies: h.policies, Decide: func(ctx context.Context, path, text string) (Decision, error) {
 			return h.Decide(ctx, DecideRequest{Gate: path, Text: text})
-		}}
+		}, Inherit: func(earlier any) { h.inheritGates(earlier.(*Host)) }}
 	}
 }

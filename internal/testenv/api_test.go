@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"go/importer"
@@ -11,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,6 +31,9 @@ func short(p *types.Package) string { return strings.TrimPrefix(p.Path(), module
 // signature leaves out the names of parameters, which may change.
 func (a api) signature(t types.Type) string {
 	a.reach(t)
+	if m, ok := t.(*types.Map); ok {
+		return "map[" + a.signature(m.Key()) + "]" + a.signature(m.Elem())
+	}
 	s, ok := t.(*types.Signature)
 	if !ok {
 		return types.TypeString(t, short)
@@ -63,7 +68,13 @@ func (a api) describe(name string, t *types.Named) {
 	switch under := t.Underlying().(type) {
 	case *types.Struct:
 		a.lines[name+" struct"] = true
+		if types.Comparable(t) {
+			a.lines[name+" is comparable"] = true
+		}
 		for i, field := range slices.Collect(under.Fields()) {
+			if field.Exported() && field.Embedded() {
+				a.lines[name+"."+field.Name()+" is embedded"] = true
+			}
 			if field.Exported() {
 				a.lines[strings.TrimSpace(fmt.Sprintf("%s.%s %s %s", name, field.Name(), a.signature(field.Type()), under.Tag(i)))] = true
 			}
@@ -79,7 +90,8 @@ func (a api) describe(name string, t *types.Named) {
 	}
 	for m := range t.Methods() {
 		if m.Exported() {
-			a.lines[name+"."+m.Name()+" "+a.signature(m.Type())] = true
+			_, onPointer := m.Signature().Recv().Type().(*types.Pointer)
+			a.lines[name+"."+m.Name()+" "+a.signature(m.Type())+map[bool]string{true: " on a pointer"}[onPointer]] = true
 		}
 	}
 }
@@ -101,6 +113,7 @@ func TestPublicAPI(t *testing.T) {
 	}
 	imports := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
 	a := api{map[string]bool{}, map[*types.TypeName]bool{}}
+	aliases := map[string]string{}
 	for path := range exports {
 		// buf holds the generated packages to the image beside api.txt.
 		if !strings.HasPrefix(path, module) || strings.Contains(path+"/", "/internal/") || strings.HasPrefix(path, module+"proto") {
@@ -117,7 +130,11 @@ func TestPublicAPI(t *testing.T) {
 			switch o := pkg.Scope().Lookup(name).(type) {
 			case *types.TypeName:
 				if a.reach(o.Type()); o.IsAlias() {
-					a.lines[short(pkg)+"."+name+" = "+a.signature(types.Unalias(o.Type()))] = true
+					if target := a.signature(types.Unalias(o.Type())); strings.Contains(target, "internal/") {
+						aliases[target] = short(pkg) + "." + name
+					} else {
+						a.lines[short(pkg)+"."+name+" = "+target] = true
+					}
 				}
 			case *types.Const:
 				a.lines[short(pkg)+"."+name+" "+a.signature(o.Type())+" = "+o.Val().ExactString()] = true
@@ -125,6 +142,12 @@ func TestPublicAPI(t *testing.T) {
 				a.lines[short(pkg)+"."+name+" "+a.signature(o.Type())] = true
 			}
 		}
+	}
+	// An internal type goes by its public name, so that it may move.
+	internal := regexp.MustCompile(`[\w/]*internal/[\w/]+\.\w+`)
+	for _, line := range slices.Collect(maps.Keys(a.lines)) {
+		delete(a.lines, line)
+		a.lines[internal.ReplaceAllStringFunc(line, func(name string) string { return cmp.Or(aliases[name], name) })] = true
 	}
 	file := filepath.Join(Root(), "testdata", "compat", "api.txt")
 	stored, _ := os.ReadFile(file)

@@ -31,6 +31,8 @@ func ReadFileInto(buffer []byte, path string, limit int64) ([]byte, error) {
 		return nil, refuse(err)
 	case !mode.IsRegular():
 		return nil, refuse(fmt.Errorf("%w but %s", ErrNotRegular, describeMode(mode)))
+	case size > limit && Size(size) == Size(limit):
+		return nil, refuse(fmt.Errorf("%w: just over the limit of %s", ErrTooLarge, Size(limit)))
 	case size > limit:
 		return nil, refuse(fmt.Errorf("%w: %s, and the limit is %s", ErrTooLarge, Size(size), Size(limit)))
 	}

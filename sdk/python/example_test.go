@@ -9,6 +9,6 @@ import (
 
 // os.CopyFS writes these out as a project that pip can install.
 func Example() {
-	fmt.Println(fs.Glob(python.Source, "*"))
+	fmt.Println(fs.Glob(python.Source(), "*"))
 	// Output: [pyproject.toml src] <nil>
 }

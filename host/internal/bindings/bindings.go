@@ -50,9 +50,28 @@ func Compile(ctx context.Context, c *catalog.Catalog, opts Options) (Result, err
 		return Result{}, err
 	}
 	r := &reader{catalog: c, dir: in.Dir, timeout: timeout}
-	in.Strict, in.Context = opts.Strict, r.read
+	files := &fenced{Files: in.Files, leaves: c.Leaves}
+	in.Files, in.Strict, in.Context = files, opts.Strict, r.read
 	compiled, err := profile.Compile(ctx, in)
+	if files.refusal != nil {
+		return Result{}, files.refusal
+	}
 	return Result{compiled, r.readable}, err
+}
+
+// fenced reads no file beyond the catalog's fence.
+type fenced struct {
+	profile.Files
+	leaves  func(path string) bool
+	refusal error
+}
+
+func (f *fenced) Read(path string, limit int64) ([]byte, error) {
+	if f.leaves(path) {
+		f.refusal = fmt.Errorf("%s leads %w", path, paths.ErrOutside)
+		return nil, f.refusal
+	}
+	return f.Files.Read(path, limit)
 }
 
 // A reader runs the plugin that a binding names.
@@ -73,7 +92,7 @@ func (r *reader) read(ctx context.Context, b profile.Binding) (binding.Context, 
 	if source.Options, err = r.catalog.Configure(plugin.Manifest, nil); err != nil {
 		return binding.Context{}, err
 	}
-	plugin.Input, source.Readable = []string{source.Dir}, []string{source.Dir}
+	plugin.Input, source.Readable = r.catalog.Input([]string{source.Dir}), []string{source.Dir}
 	for _, path := range plugin.Grants.Read {
 		source.Readable = append(source.Readable, paths.Real(path))
 	}

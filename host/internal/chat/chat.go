@@ -61,6 +61,13 @@ type Config struct {
 	Warn           func(string)
 }
 
+// Models is what a job needs of an Engine.
+type Models interface {
+	Model(name string) (Model, error)
+	Check(ctx context.Context, req llm.Request) error
+	Complete(ctx context.Context, req llm.Request, onText func(string)) (Answer, error)
+}
+
 // An Engine calls models. It is safe for concurrent use.
 type Engine struct {
 	config Config

@@ -59,8 +59,10 @@ func (c *call) replay() (llm.Reply, error) {
 	if err == nil {
 		err = json.Unmarshal([]byte(saved), &r)
 	}
-	if err == nil && r.Format != recordingFormat {
-		err = fmt.Errorf("it has format %d, and this tenon reads %d", r.Format, recordingFormat)
+	if r.Format > recordingFormat {
+		return llm.Reply{}, &llm.Error{Kind: llm.Setup, Message: fmt.Sprintf("%s has format %d, and this tenon reads %d; upgrade tenon", path, r.Format, recordingFormat)}
+	} else if err == nil && r.Format != recordingFormat {
+		err = errors.New("it has no format")
 	}
 	if err == nil {
 		err = CheckReply(r.Reply)

@@ -13,13 +13,6 @@ import (
 	"github.com/tenon/tenon/sdk/llm"
 )
 
-// Models is the chat engine.
-type Models interface {
-	Model(name string) (chat.Model, error)
-	Check(ctx context.Context, req llm.Request) error
-	Complete(ctx context.Context, req llm.Request, onText func(string)) (chat.Answer, error)
-}
-
 // Config is what tenon.yaml says about running.
 type Config struct {
 	Servers map[string]toolserver.Config
@@ -68,7 +61,7 @@ type Job struct {
 	WorkDir string
 
 	Config   Config
-	Models   Models
+	Models   chat.Models
 	Policies gate.Resolver
 	Warn     func(string)
 	// OnStep, if set, is told of each step as it begins.

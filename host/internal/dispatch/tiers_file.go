@@ -28,7 +28,7 @@ func (e *tierEntry) UnmarshalYAML(n *yaml.Node) error {
 
 // ReadTiers reads a file of tiers. Without a provider, a model is an alias,
 // VENDOR:NAME, or else one of Anthropic's.
-func ReadTiers(path string, models Models) (map[string]Tier, error) {
+func ReadTiers(path string, models chat.Models) (map[string]Tier, error) {
 	doc, err := yamldoc.Read(path)
 	if err != nil {
 		return nil, err

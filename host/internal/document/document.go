@@ -11,7 +11,6 @@ import (
 
 	"github.com/tenon/tenon/host/internal/chat"
 	"github.com/tenon/tenon/host/internal/document/workspace"
-	"github.com/tenon/tenon/sdk/llm"
 )
 
 // Limits on one run.
@@ -25,13 +24,6 @@ const (
 	maxAsks = 10
 )
 
-// Models is the chat engine.
-type Models interface {
-	Model(name string) (chat.Model, error)
-	Check(ctx context.Context, req llm.Request) error
-	Complete(ctx context.Context, req llm.Request, onText func(string)) (chat.Answer, error)
-}
-
 // A Job is a document, and all that it runs with.
 type Job struct {
 	Workspace *workspace.Workspace
@@ -43,7 +35,7 @@ type Job struct {
 	// ReadStdin, if set, supplies Stdin, and is called only if the document uses it.
 	ReadStdin func() (string, error)
 
-	Models Models
+	Models chat.Models
 	// Providers maps a provider as written, such as a shell string, to a model.
 	Providers map[string]string
 	// Decide returns a gate's label for a text, or "" if it abstains.

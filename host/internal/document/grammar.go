@@ -65,7 +65,7 @@ func (g *grammar) fail(message string) {
 
 func (g *grammar) deeper(depth int) int {
 	if depth >= maxTemplateDepth {
-		g.fail(fmt.Sprintf("it nests more than %d deep", maxTemplateDepth))
+		g.fail(fmt.Sprintf("it nests more than %d deep, which is the limit", maxTemplateDepth))
 	}
 	return depth + 1
 }

@@ -45,6 +45,9 @@ func (p *pass) collect(f *input, data map[string]any, included bool) error {
 			return err
 		}
 	}
+	if len(nodes) > maxPasses && countWork(nodes) > maxPasses {
+		return fmt.Errorf("%s has over %d directives to run, which is the limit; split it", f.path, maxPasses)
+	}
 	syntax.Walk(nodes, p.noteOutput)
 	p.including = append(p.including, f.real)
 	defer func() { p.including = p.including[:len(p.including)-1] }()
@@ -117,4 +120,14 @@ func (p *pass) anchor(n *syntax.Node, s scope) error {
 		return p.inline(n, s)
 	}
 	return p.answer(n, s)
+}
+
+// countWork counts the tags that will each take an edit.
+func countWork(nodes []*syntax.Node) (count int) {
+	for _, n := range nodes {
+		if n.Kind == syntax.Tag && (n.Name == syntax.Answer || n.Name == syntax.Inline || n.Name == syntax.Task) {
+			count++
+		}
+	}
+	return count
 }

@@ -146,7 +146,7 @@ func (r *run) noteWritten(path string) {
 	}
 }
 
-func (r *run) save(n *syntax.Node, value any) error {
+func (r *run) save(n *syntax.Node, value state.Record) error {
 	delete(r.states, n.UUID)
 	r.noteWritten(r.store.Path(n.Name, n.UUID))
 	return r.store.Save(n.Name, n.UUID, value)

@@ -147,5 +147,9 @@ func (t *template) explain(err error) error {
 		line = t.lines[min(line, len(t.lines))-1]
 	}
 	message, _, _ = strings.Cut(strings.ReplaceAll(message, mark, ""), "\n")
-	return &syntax.Error{File: t.file, Line: line + 1, Column: 1, Err: fmt.Errorf(`the template is at fault: %.200s; write \{{ for the braces themselves`, message)}
+	advice := `; write \{{ for the braces themselves`
+	if strings.Contains(message, "limit") {
+		advice = ""
+	}
+	return &syntax.Error{File: t.file, Line: line + 1, Column: 1, Err: fmt.Errorf("the template is at fault: %.200s%s", message, advice)}
 }

@@ -48,6 +48,7 @@ type Gate struct {
 	seen       calibrate.Filter
 	repeated   float64
 	stages     []*stage
+	opened     *Model
 }
 
 // A stage is one policy with its model.
@@ -112,14 +113,28 @@ func Open(ctx context.Context, path string, resolve Resolver) (*Gate, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if err := g.adopt(ctx, model); err != nil {
+	return g, g.ready(ctx, model)
+}
+
+// Reopen returns an opened gate on other plugins, without reading its files again.
+func (g *Gate) Reopen(ctx context.Context, resolve Resolver) (*Gate, error) {
+	again, err := resolveStages(ctx, g.Definition, resolve)
+	if err != nil {
 		return nil, err
 	}
+	return again, again.ready(ctx, g.opened)
+}
+
+func (g *Gate) ready(ctx context.Context, model *Model) error {
+	if err := g.adopt(ctx, model); err != nil {
+		return err
+	}
+	g.opened = model
 	first := g.stages[0]
 	if err := first.checkFormat(ctx); err != nil {
-		return nil, g.retrain(err)
+		return g.retrain(err)
 	}
-	return g, first.plugin.Load(ctx, first.handle)
+	return first.plugin.Load(ctx, first.handle)
 }
 
 // retrain adds the remedy to a fault of the stored model.

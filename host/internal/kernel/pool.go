@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tenon/tenon/host/internal/kernel/sandbox"
 	"github.com/tenon/tenon/internal/fault"
 )
 
@@ -30,7 +31,7 @@ type slot struct {
 // Acquire returns the plugin's shared process, starting it on first use and
 // again after a crash. The caller must Release it.
 func (k *Kernel) Acquire(ctx context.Context, p Plugin) (*Process, error) {
-	s := k.claim(fmt.Sprintf("%s %q %#v %q", p.Manifest, p.Path, p.Grants, p.Input))
+	s := k.claim(fmt.Sprintf("%s %q %#v %q %v", p.Manifest, p.Path, p.Grants, p.Input, sandbox.Identify(p.Grants.Read, p.Input)))
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()

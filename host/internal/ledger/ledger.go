@@ -61,6 +61,8 @@ type Ledger struct {
 	path string
 	mu   sync.Mutex
 	db   *sql.DB
+	// closed makes each write close the file again. Calls that Close cut short still report.
+	closed bool
 }
 
 // New returns the ledger at path, which is empty if the user has no home.
@@ -70,6 +72,11 @@ func New(path string) *Ledger { return &Ledger{path: path} }
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.closed = true
+	return l.release()
+}
+
+func (l *Ledger) release() error {
 	if l.db == nil {
 		return nil
 	}
@@ -89,6 +96,9 @@ func (l *Ledger) transact(f func(*sql.Tx) error) (err error) {
 	}
 	if err == nil {
 		err = transact(l.db, f)
+	}
+	if l.closed {
+		err = errors.Join(err, l.release())
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", l.path, err)

@@ -17,6 +17,8 @@ type Parts struct {
 	Policies gate.Resolver
 	// Decide asks the gate at a path, which stays loaded.
 	Decide func(ctx context.Context, path, text string) (gate.Decision, error)
+	// Inherit takes over the last good gates of the *host.Host that this replaces.
+	Inherit func(earlier any)
 }
 
 // Of returns the parts of a *host.Host. Package host sets it.

@@ -16,7 +16,7 @@ const vendored = "vendor/tenon-sdk"
 // vendorPython adds a copy of the Python SDK, this program's own unless a
 // folder is given. A copy, unlike a path, also works on others' machines.
 func (files fileSet) vendorPython(given string) (SDK, error) {
-	var source fs.FS = python.Source
+	source := python.Source()
 	if given != "" {
 		dir := given
 		if isCheckout(dir) {

@@ -59,12 +59,11 @@ func readReport(file string) (*Report, error) {
 		return nil, err
 	}
 	var r Report
-	if err := json.Unmarshal([]byte(saved), &r); err != nil {
-		return nil, err
-	}
-	switch {
+	switch err := json.Unmarshal([]byte(saved), &r); {
 	case r.SchemaVersion > SchemaVersion:
 		return nil, fmt.Errorf("it has schema version %d; upgrade tenon", r.SchemaVersion)
+	case err != nil:
+		return nil, err
 	case r.SchemaVersion < 1 || r.Skills == nil || r.Providers == nil:
 		return nil, errors.New("it has no schemaVersion, skills or providers")
 	case r.Summary.Total != len(r.Skills):

@@ -3,6 +3,8 @@ package toolserver
 import (
 	"bufio"
 	"bytes"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/tenon/tenon/host/internal/kernel"
 	"github.com/tenon/tenon/internal/procgroup"
+	"github.com/tenon/tenon/internal/text"
 )
 
 // grace is how long a command has to exit, at each request that it do so.
@@ -65,10 +68,17 @@ func (s *Server) start(env []string) (mcp.Transport, error) {
 
 // keepMessages parts the protocol from the banners and logs that servers print beside it.
 func keepMessages(output io.Reader, messages, rest io.Writer) error {
-	lines := bufio.NewScanner(output)
-	lines.Buffer(nil, maxMessage)
-	for lines.Scan() {
-		line, to := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF"))), rest
+	for lines := bufio.NewReader(output); ; {
+		line, err := text.ReadLine(lines, maxMessage)
+		switch {
+		case len(line) > maxMessage:
+			return fmt.Errorf("it sent a message that is over the limit of %s", text.Size(maxMessage))
+		case len(line) == 0 && errors.Is(err, io.EOF):
+			return nil
+		case len(line) == 0:
+			return err
+		}
+		line, to := bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF"))), rest
 		if bytes.HasPrefix(bytes.TrimPrefix(line, []byte("[")), []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) {
 			to = messages
 		}
@@ -76,5 +86,4 @@ func keepMessages(output io.Reader, messages, rest io.Writer) error {
 			return err
 		}
 	}
-	return lines.Err()
 }

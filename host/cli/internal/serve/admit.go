@@ -2,10 +2,8 @@ package serve
 
 import (
 	"context"
-	"errors"
-	"net/http"
-
-	"github.com/tenon/tenon/host"
+	"fmt"
+	"time"
 )
 
 // A job has a lane of its own, so that slow calls to models cannot keep a
@@ -30,13 +28,16 @@ func newLane(workers, queue int) *lane {
 
 // do runs a request on the current generation once its turn has come. Its
 // error is a *failure.
-func (s *Server) do(ctx context.Context, j job, work func(*generation) error) error {
+func (s *Server) do(ctx context.Context, j job, work func(context.Context, *generation) error) error {
 	l := s.lanes[j]
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
 	select {
 	case l.admitted <- struct{}{}:
 		defer func() { <-l.admitted }()
 	default:
-		return &failure{busy, "too many requests are waiting; try again shortly"}
+		return &failure{busy, fmt.Sprintf("%d requests of this kind are running or waiting, which is the limit; try again shortly", cap(l.admitted))}
 	}
 	select {
 	case l.working <- struct{}{}:
@@ -46,57 +47,18 @@ func (s *Server) do(ctx context.Context, j job, work func(*generation) error) er
 	}
 	g := s.acquire()
 	defer g.users.Done()
-	if err := work(g); err != nil {
+	if err := work(ctx, g); err != nil {
 		return classify(ctx, err)
 	}
 	return nil
 }
 
-// A code is what a client branches on.
-type code string
-
-const (
-	badRequest   code = "bad_request"
-	unauthorized code = "unauthorized"
-	outside      code = "outside_project"
-	notFound     code = "not_found"
-	busy         code = "busy"
-	cancelled    code = "cancelled"
-	pluginFailed code = "plugin_failed"
-)
-
-// A failure is a request's typed error.
-type failure struct {
-	Code    code   `json:"code"`
-	Message string `json:"message"`
-}
-
-func (f *failure) Error() string { return string(f.Code) + ": " + f.Message }
-
-func classify(ctx context.Context, err error) *failure {
-	switch f, typed := errors.AsType[*failure](err); {
-	case typed:
-		return f
-	case ctx.Err() != nil:
-		return &failure{cancelled, ctx.Err().Error()}
-	case errors.Is(err, host.ErrExternal):
-		return &failure{pluginFailed, err.Error()}
+// cancelAll cancels every request, and waits until none is running.
+func (s *Server) cancelAll() {
+	s.stop()
+	for _, l := range s.lanes {
+		for len(l.admitted) > 0 {
+			time.Sleep(time.Millisecond)
+		}
 	}
-	return &failure{badRequest, err.Error()}
-}
-
-func (f *failure) status() int {
-	switch f.Code {
-	case unauthorized:
-		return http.StatusUnauthorized
-	case outside:
-		return http.StatusForbidden
-	case notFound:
-		return http.StatusNotFound
-	case busy, cancelled:
-		return http.StatusServiceUnavailable
-	case pluginFailed:
-		return http.StatusBadGateway
-	}
-	return http.StatusBadRequest
 }

@@ -1,7 +1,9 @@
 package serve
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,23 +23,37 @@ type decideInput struct {
 	Context map[string]any `json:"context,omitempty" jsonschema:"the application's state"`
 }
 
-// syncGates gives each gate of the project a tool, and takes away those of gates that are gone.
-func (s *Server) syncGates(old, next *generation) {
-	for name, path := range next.gates {
+// UnmarshalJSON keeps every digit of a long integer.
+func (in *decideInput) UnmarshalJSON(data []byte) error {
+	type plain decideInput
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
+	return decoder.Decode((*plain)(in))
+}
+
+// syncGates gives each gate of the project a tool, and takes away those of gates
+// that are gone. The caller holds s.mu.
+func (s *Server) syncGates() {
+	for name, path := range s.current.gates {
 		description := "Picks one of a fixed set of decisions, or abstains. It runs nothing."
-		if def, err := definition.Read(path); err != nil {
-			s.config.Host.Warn(err.Error())
-		} else {
+		if def, err := definition.Read(path); err == nil {
 			description += " The decisions are: " + text.Clip(strings.Join(def.LabelNames(), ", "), 1000) + "."
+		} else if s.offered[name] != "" {
+			continue
+		} else {
+			s.config.Host.Warn(err.Error())
 		}
-		tool := &mcp.Tool{Name: "decide_" + name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
-		addTool(s, deciding, tool, func(c call, in decideInput) (host.Decision, error) { return c.decide(c, name, in) })
+		if s.offered[name] != description {
+			s.offered[name] = description
+			tool := &mcp.Tool{Name: "decide_" + name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+			addTool(s, deciding, tool, func(c call, in decideInput) (host.Decision, error) { return c.decide(c, name, in) })
+		}
 	}
-	if old != nil {
-		for name := range old.gates {
-			if next.gates[name] == "" {
-				s.mcp.RemoveTools("decide_" + name)
-			}
+	for name := range s.offered {
+		if s.current.gates[name] == "" {
+			delete(s.offered, name)
+			s.mcp.RemoveTools("decide_" + name)
 		}
 	}
 }

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,7 +21,9 @@ import (
 const (
 	maxBody = 8 << 20
 	// drainTime is how long requests have to finish once the server is told to stop.
-	drainTime = 2 * time.Second
+	drainTime = time.Second
+	// flushTime is for the answers of those that were cancelled to go out.
+	flushTime = 200 * time.Millisecond
 )
 
 // Listen listens on a loopback address. A port alone means 127.0.0.1.
@@ -41,7 +45,8 @@ func Listen(address string) (net.Listener, error) {
 func (s *Server) HTTP(ctx context.Context, listener net.Listener, token string) error {
 	guarded := func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
+			scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+			if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
 				w.Header().Set("WWW-Authenticate", "Bearer")
 				respond(w, nil, &failure{unauthorized, `send the header "Authorization: Bearer TOKEN"`})
 				return
@@ -51,7 +56,8 @@ func (s *Server) HTTP(ctx context.Context, listener net.Listener, token string) 
 		})
 	}
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", guarded(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, &mcp.StreamableHTTPOptions{SessionTimeout: time.Hour})))
+	options := &mcp.StreamableHTTPOptions{SessionTimeout: time.Hour, MaxRequestBodyBytes: maxBody}
+	mux.Handle("/mcp", guarded(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, options)))
 	mux.Handle("POST /v1/decide/{gate}", guarded(http.HandlerFunc(s.decideOverHTTP)))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { respond(w, map[string]string{"status": "ok"}, nil) })
 
@@ -65,22 +71,23 @@ func (s *Server) HTTP(ctx context.Context, listener net.Listener, token string) 
 	}
 	draining, cancel := context.WithTimeout(context.Background(), drainTime)
 	defer cancel()
-	_ = server.Shutdown(draining) // a client's stream of notifications never ends by itself
+	// A client's stream of notifications never ends by itself.
+	if server.Shutdown(draining) != nil {
+		s.cancelAll()
+		time.Sleep(flushTime)
+	}
 	return server.Close()
 }
 
 func (s *Server) decideOverHTTP(w http.ResponseWriter, r *http.Request) {
 	var in decideInput
-	decoder := json.NewDecoder(r.Body)
-	decoder.UseNumber()
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&in); err != nil || decoder.More() {
+	if body, err := io.ReadAll(r.Body); err != nil || json.Unmarshal(body, &in) != nil {
 		respond(w, nil, &failure{badRequest, `the body must be one JSON object of at most 8 MiB, with "text", "fields" or "context"`})
 		return
 	}
 	var d host.Decision
-	err := s.do(r.Context(), deciding, func(g *generation) (err error) {
-		d, err = g.decide(r.Context(), r.PathValue("gate"), in)
+	err := s.do(r.Context(), deciding, func(ctx context.Context, g *generation) (err error) {
+		d, err = g.decide(ctx, r.PathValue("gate"), in)
 		return err
 	})
 	respond(w, d, err)

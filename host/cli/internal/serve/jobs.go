@@ -2,8 +2,10 @@ package serve
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tenon/tenon/host"
 	"github.com/tenon/tenon/host/internal/bindings"
@@ -24,26 +26,16 @@ func (s *Server) evalSkill(c call, in evalInput) (*host.EvalReport, error) {
 	if err != nil {
 		return nil, err
 	}
-	skills := []host.SkillReport{}
 	report, err := c.Eval(c, host.EvalRequest{
 		Paths: []string{path}, Threshold: in.Threshold,
 		Progress: func(done, total int) { c.progress("skills evaluated", done, total) },
-		Each: func(skill host.SkillReport) error {
-			// A link may lead out of the project, and findings quote what they are about.
-			skill.Path = s.relative(skill.Path)
-			for _, name := range []string{"", "SKILL.md", "skill.md"} {
-				if _, err := s.inside(filepath.Join(skill.Path, name)); err != nil {
-					return err
-				}
-			}
-			skills = append(skills, skill)
-			return nil
-		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	report.Skills = skills
+	for i, skill := range report.Skills {
+		report.Skills[i].Path = s.relative(skill.Path)
+	}
 	return report, nil
 }
 
@@ -71,9 +63,6 @@ func (s *Server) compileProfile(c call, in compileInput) (compileOutput, error) 
 	out := compileOutput{result.IR, append([]profile.Fault{}, faults...), append([]profile.Fault{}, result.Warnings...)}
 	for _, list := range [][]profile.Fault{out.Faults, out.Warnings} {
 		for i, fault := range list {
-			if _, err := s.inside(fault.File); err != nil {
-				return compileOutput{}, err // a fault may quote its file
-			}
 			list[i].File = s.relative(fault.File)
 		}
 	}
@@ -128,6 +117,9 @@ func (s *Server) runDocument(c call, in documentInput) (result *document.Result,
 	if err != nil {
 		return nil, err
 	}
+	if extension := strings.ToLower(filepath.Ext(path)); extension != ".md" && extension != ".markdown" {
+		return nil, fmt.Errorf("%s is not a Markdown file; name one that ends in .md", in.Path)
+	}
 	w, err := workspace.Around(path)
 	if err == nil {
 		_, err = s.inside(w.Root)
@@ -138,6 +130,7 @@ func (s *Server) runDocument(c call, in documentInput) (result *document.Result,
 	if err != nil {
 		return nil, err
 	}
+	w.Readable = s.root
 	ctx, run := c.parts.Chat.Begin(c, "serve doc")
 	defer func() { run.End(err) }()
 	job, calls := c.parts.Document(w, path), 0

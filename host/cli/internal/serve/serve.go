@@ -2,8 +2,8 @@
 package serve
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,12 +34,17 @@ type Server struct {
 	root  string
 	mcp   *mcp.Server
 	lanes map[job]*lane
+	// life ends when requests are to be cancelled.
+	life context.Context
+	stop context.CancelFunc
 
 	mu      sync.Mutex
 	current *generation
 	// stamp is that of the project's files when they were last read.
 	stamp    string
 	retiring sync.WaitGroup
+	// offered holds the description of each gate's tool.
+	offered map[string]string
 }
 
 // A generation is a host on one version of the project file and the lock.
@@ -52,6 +57,9 @@ type generation struct {
 
 // New opens the project. Without a project file, the project is Dir itself.
 func New(config Config) (*Server, error) {
+	if info, err := os.Stat(cmp.Or(config.Host.Dir, ".")); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("there is no folder %s to serve", config.Host.Dir)
+	}
 	found, err := project.Find(config.Host.Dir)
 	if err != nil {
 		return nil, err
@@ -61,23 +69,16 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	config.Host.Resident = true
-	s := &Server{config: config, root: paths.Real(config.Host.Dir), lanes: map[job]*lane{}}
+	s := &Server{config: config, root: paths.Real(config.Host.Dir), lanes: map[job]*lane{}, offered: map[string]string{}}
 	for _, j := range []job{evaluating, deciding, compiling, running} {
 		s.lanes[j] = newLane(config.Workers, config.Queue)
 	}
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "tenon", Version: config.Version}, &mcp.ServerOptions{
 		Instructions: "Every path is relative to the project's folder, and must stay inside it.",
 	})
+	s.life, s.stop = context.WithCancel(context.Background())
 	s.addTools()
-	// A gate that was added must be a tool by the time that one is listed or called.
-	s.mcp.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
-		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
-			if method == "tools/list" || method == "tools/call" {
-				s.acquire().users.Done()
-			}
-			return next(ctx, method, req)
-		}
-	})
+	s.mcp.AddReceivingMiddleware(s.middleware)
 	s.stamp = s.readStamp()
 	return s, s.reload()
 }
@@ -93,6 +94,12 @@ func (s *Server) readStamp() (stamp string) {
 
 // reload starts a new generation. The old one ends when its last request does.
 func (s *Server) reload() error {
+	// An editor that saves in place leaves it so for a moment.
+	if old := s.current; old != nil && old.parts.Catalog.Project != nil {
+		if info, err := os.Stat(old.parts.Catalog.Project.Path); err != nil || info.Size() == 0 {
+			return fmt.Errorf("%s is missing or empty", project.FileName)
+		}
+	}
 	h, err := host.Open(s.config.Host)
 	if err != nil {
 		return err
@@ -101,8 +108,9 @@ func (s *Server) reload() error {
 	if p := next.parts.Catalog.Project; p != nil {
 		next.gates = p.Gates
 	}
-	s.current = next
-	if s.syncGates(old, next); old != nil {
+	next.parts.Catalog.Fence, s.current = s.root, next
+	if s.syncGates(); old != nil {
+		next.parts.Inherit(old.Host)
 		s.retiring.Go(func() { s.retire(old) })
 	}
 	return nil
@@ -133,8 +141,9 @@ func (s *Server) acquire() *generation {
 // closed is the stamp of a server that starts no more generations.
 const closed = "closed"
 
-// Close stops the plugins, which fails any request that is still running.
+// Close cancels any request that is still running, and stops the plugins.
 func (s *Server) Close() error {
+	s.cancelAll()
 	s.mu.Lock()
 	s.stamp = closed
 	last := s.current
@@ -143,24 +152,16 @@ func (s *Server) Close() error {
 	return last.Close()
 }
 
-// Stdio serves MCP on standard input and output, until the input ends.
-func (s *Server) Stdio(ctx context.Context) error {
-	if err := s.mcp.Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil
-}
-
 // inside returns the file that a request's path stands for.
 func (s *Server) inside(path string) (string, error) {
-	full := filepath.FromSlash(path)
+	full := filepath.Clean(filepath.FromSlash(path))
 	if !filepath.IsAbs(full) {
 		full = filepath.Join(s.root, full)
 	}
 	if !paths.Within(paths.Real(full), s.root) {
-		return "", &failure{outside, fmt.Sprintf("%s is outside the project", path)}
+		return "", fmt.Errorf("%s is %w", path, paths.ErrOutside)
 	}
-	return filepath.Clean(full), nil
+	return full, nil
 }
 
 // relative is the inverse of inside.

@@ -3,6 +3,7 @@ package serve_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -173,6 +174,42 @@ func TestTools(t *testing.T) {
 		}
 	}
 	want(t, use(t.Context(), session, "eval_skill", `{"path": "skills"}`), "outside_project")
+
+	component := filepath.Join(dir, "p", "components", "ask")
+	if err := errors.Join(os.Rename(component, filepath.Join(elsewhere, "ask")), os.Symlink(filepath.Join(elsewhere, "ask"), component)); err != nil {
+		t.Fatal(err)
+	}
+	want(t, use(t.Context(), session, "compile_profile", `{"path": "p"}`), "outside_project")
+	want(t, use(t.Context(), session, "run_profile", `{"path": "p", "request": "x"}`), "outside_project")
+
+	write(t, dir, "p/near.md", "@include ../router.yaml\n")
+	write(t, dir, "p/far.md", "@include ../skills/link/skill/SKILL.md\n")
+	want(t, use(t.Context(), session, "run_document", `{"path": "p/near.md"}`), "reset_password")
+	want(t, use(t.Context(), session, "run_document", `{"path": "p/far.md"}`), "outside_project")
+	want(t, use(t.Context(), session, "run_document", `{"path": "tenon.yaml"}`), "not a Markdown file")
+	want(t, use(t.Context(), session, "eval_skill", `{}`), "bad_request: ")
+}
+
+func TestAReplacedProfileCompiles(t *testing.T) {
+	dir := t.TempDir()
+	session := start(t, dir, 1, 1).connect(t, nil)
+	for range 2 {
+		source := os.DirFS(filepath.Join(testenv.Root(), "examples", "support-desk", "analyst"))
+		if err := errors.Join(os.RemoveAll(filepath.Join(dir, "p")), os.CopyFS(filepath.Join(dir, "p"), source)); err != nil {
+			t.Fatal(err)
+		}
+		want(t, use(t.Context(), session, "compile_profile", `{"path": "p"}`), `"faults":[]`)
+	}
+}
+
+func TestLongIntegersKeepTheirDigits(t *testing.T) {
+	dir := testenv.Tree(t, map[string]string{
+		"tenon.yaml": "gates: {g: g.yaml}",
+		"g.yaml":     "policy: rules\noptions: {rules: [{label: a, keywords: [x]}]}\nlabels: {a: , b: }\nconstraints: [{labels: a, when: {id: 9007199254740993}}]",
+	})
+	session := start(t, dir, 1, 1).connect(t, nil)
+	want(t, use(t.Context(), session, "decide_g", `{"text": "x", "context": {"id": 9007199254740992}}`), `"decision_id":null`)
+	want(t, use(t.Context(), session, "decide_g", `{"text": "x", "context": {"id": 9007199254740993}}`), `"decision_id":"a"`)
 }
 
 func TestRoutes(t *testing.T) {
@@ -180,6 +217,8 @@ func TestRoutes(t *testing.T) {
 	want(t, c.post(t.Context(), "router", forgot), `200 {"decision_id":"reset_password"`)
 	want(t, c.post(t.Context(), "rooter", forgot), `404 {"error":{"code":"not_found"`)
 	want(t, c.post(t.Context(), "router", `{"txt": 1}`), "400")
+	want(t, c.post(t.Context(), "router", forgot+"}"), "400")
+	want(t, use(t.Context(), c.connect(t, nil), "decide_router", `{"text": "`+strings.Repeat("x", 5<<20)+`"}`), "over the limit")
 	want(t, c.post(t.Context(), "router", `{"text": "`+strings.Repeat("x", 2<<20)+`"}`), "over the limit")
 	stranger := client{c.url, http.DefaultClient}
 	want(t, stranger.post(t.Context(), "router", forgot), "401")
@@ -230,8 +269,16 @@ func TestChangesDropNoRequest(t *testing.T) {
 	defer asking.Wait()
 	defer stop()
 	project, _ := os.ReadFile(filepath.Join(dir, "tenon.yaml"))
-	write(t, dir, "tenon.yaml", "gates: [")
-	want(t, c.post(ctx, "router", forgot), "200")
+	gate, _ := os.ReadFile(filepath.Join(dir, "router.yaml"))
+	write(t, dir, "router.yaml", strings.Replace(string(gate), "labels:\n", "labels:\n  untrained:\n", 1))
+	for _, version := range []string{"gates: [", "", string(project)} {
+		write(t, dir, "tenon.yaml", version)
+		want(t, c.post(ctx, "router", forgot), "200")
+	}
+	tools, err := c.connect(t, nil).ListTools(ctx, nil)
+	listed, _ := json.Marshal(tools)
+	want(t, fmt.Sprint(string(listed), err), "untrained")
+	write(t, dir, "router.yaml", string(gate))
 	write(t, dir, "tenon.yaml", strings.Replace(string(project), "gates: {", "gates: {second: router.yaml, ", 1))
 	want(t, use(ctx, c.connect(t, nil), "decide_second", forgot), "reset_password")
 

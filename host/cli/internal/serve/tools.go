@@ -46,6 +46,8 @@ func addTool[In, Out any](s *Server, j job, tool *mcp.Tool, work func(call, In) 
 	if err != nil {
 		panic(err) // the types are fixed
 	}
+	// For a pointer it allows null, and clients refuse any root but an object.
+	schema.Type, schema.Types = "object", nil
 	tool.OutputSchema = open(schema)
 	mcp.AddTool(s.mcp, tool, func(ctx context.Context, req *mcp.CallToolRequest, in In) (_ *mcp.CallToolResult, out Out, err error) {
 		var last atomic.Int64
@@ -55,12 +57,33 @@ func addTool[In, Out any](s *Server, j job, tool *mcp.Tool, work func(call, In) 
 				_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Message: message, Progress: float64(done), Total: float64(total)})
 			}
 		}
-		err = s.do(ctx, j, func(g *generation) (err error) {
+		err = s.do(ctx, j, func(ctx context.Context, g *generation) (err error) {
 			out, err = work(call{ctx, g, progress}, in)
 			return err
 		})
 		return nil, out, err
 	})
+}
+
+// middleware runs around every MCP method.
+func (s *Server) middleware(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+		// A gate that was added must be a tool by the time that one is listed or called.
+		if method == "tools/list" || method == "tools/call" {
+			s.acquire().users.Done()
+		}
+		if method == "tools/list" { // its labels may have changed too
+			s.mu.Lock()
+			s.syncGates()
+			s.mu.Unlock()
+		}
+		result, err := next(ctx, method, req)
+		if called, ok := result.(*mcp.CallToolResult); ok && called != nil && called.GetError() != nil {
+			// The SDK's own refusal of the arguments has no code.
+			called.Content = []mcp.Content{&mcp.TextContent{Text: classify(ctx, called.GetError()).Error()}}
+		}
+		return result, err
+	}
 }
 
 // open lets an output's objects have further keys, since later versions add them.

@@ -31,12 +31,21 @@ const (
 	Eating        = "Eating"
 )
 
+type versioned struct {
+	// Version is 0 in a file that vespe wrote.
+	Version int `json:"tenon_version"`
+}
+
+func (v *versioned) header() *versioned { return v }
+
+// A Record is an *Answer or a *Mark.
+type Record interface{ header() *versioned }
+
 // An Answer is the state of an answer. The long fields come last, so that the
 // rest can be read without them.
 type Answer struct {
-	// Version is 0 in a file that vespe wrote.
-	Version int    `json:"tenon_version"`
-	Status  string `json:"status"`
+	versioned
+	Status string `json:"status"`
 	Exchange
 	// Document is the file that holds the anchor, from the project's root.
 	Document string `json:"document,omitempty"`
@@ -66,6 +75,7 @@ type Exchange struct {
 
 // A Mark is the state of an inline or a task.
 type Mark struct {
+	versioned
 	Status    string    `json:"status"`
 	EatingEnd *Position `json:"eating_end,omitempty"`
 }
@@ -89,13 +99,7 @@ func (s Store) Path(kind, uuid string) string {
 }
 
 // Answer reads an answer's whole state, or returns nil if it has none.
-func (s Store) Answer(uuid string) (*Answer, error) {
-	a, err := read[Answer](s.Path("answer", uuid))
-	if a != nil && a.Version > version {
-		return nil, fmt.Errorf("%s has version %d, and this tenon reads %d; upgrade tenon", s.Path("answer", uuid), a.Version, version)
-	}
-	return a, err
-}
+func (s Store) Answer(uuid string) (*Answer, error) { return read[Answer](s.Path("answer", uuid)) }
 
 // Brief is Answer, perhaps without the long fields. Each query repeats all the
 // text before it, so reading them all would take quadratic time.
@@ -119,17 +123,19 @@ func read[T any](path string) (*T, error) {
 		return nil, fmt.Errorf("%s: %w", path, text.Cause(err))
 	}
 	value := new(T)
-	if json.Unmarshal([]byte(source), value) != nil {
+	// A field of another type does not stop the decoder, so the version is known.
+	err = json.Unmarshal([]byte(source), value)
+	if found := any(value).(Record).header().Version; found > version {
+		return nil, fmt.Errorf("%s has version %d, and this tenon reads %d; upgrade tenon", path, found, version)
+	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, ErrDamaged)
 	}
 	return value, nil
 }
 
-// Save writes an *Answer or a *Mark, atomically and durably.
-func (s Store) Save(kind, uuid string, value any) error {
-	if a, ok := value.(*Answer); ok {
-		a.Version = version
-	}
+// Save writes a record, atomically and durably.
+func (s Store) Save(kind, uuid string, value Record) error {
+	value.header().Version = version
 	atomicfile.Sweep(s.Path(kind, uuid)) // the caller has the document's lock
 	return s.WriteJSON(s.Path(kind, uuid), value)
 }

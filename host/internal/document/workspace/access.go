@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,7 @@ const howToTrust = `if you trust the project, run "tenon doc" in it, or with --p
 
 func (w *Workspace) mayRead(path string) bool {
 	path = paths.Real(path)
-	return slices.ContainsFunc(append([]string{w.Root, w.Output}, w.Search...), func(dir string) bool { return paths.Within(path, paths.Real(dir)) })
+	return slices.ContainsFunc(append([]string{w.Root, w.Output, cmp.Or(w.Readable, w.Root)}, w.Search...), func(dir string) bool { return paths.Within(path, paths.Real(dir)) })
 }
 
 // Locate returns the file that a name in a document stands for. A name written
@@ -46,7 +47,7 @@ func (w *Workspace) Locate(name string) (string, error) {
 				continue
 			}
 			if !w.mayRead(path) {
-				return "", fmt.Errorf("%s is outside the project; to allow it, pass -I with its folder", name)
+				return "", fmt.Errorf(`%s is %w; to allow it, pass -I with its folder to "tenon doc"`, name, paths.ErrOutside)
 			}
 			return path, nil
 		}
@@ -79,7 +80,7 @@ func (w *Workspace) OutputPath(name string) (string, error) {
 	path := from(w.Output, name)
 	target, roots := paths.Real(path), []string{paths.Real(w.Output), paths.Real(w.Root)}
 	if !paths.WithinAny(target, roots) {
-		return "", fmt.Errorf("output %s is outside the project; to write there, pass -O with its folder", name)
+		return "", fmt.Errorf(`output %s is %w; to write there, pass -O with its folder to "tenon doc"`, name, paths.ErrOutside)
 	}
 	if _, err := os.Readlink(target); err == nil { // a write would follow it, to who knows where
 		return "", fmt.Errorf("output %s is a link to a file that does not exist; remove it", name)

@@ -26,6 +26,8 @@ type Workspace struct {
 	Search []string
 	// Output is where an output's path starts.
 	Output string
+	// Readable, if set, is one more folder whose files a document may name.
+	Readable string
 	// AuxPaths is the folders that the project declares, as it writes them.
 	AuxPaths []string
 	// withheld holds the search paths that Confine took away.

@@ -33,7 +33,7 @@ func ReadRequests(r io.Reader, size int, yield func([]Request)) error {
 	}
 	var batch []Request
 	for number := 1; ; number++ {
-		line, err := readLine(in)
+		line, err := text.ReadLine(in, maxLine)
 		if len(line) > maxLine {
 			batch = append(batch, Request{Line: number, Err: fmt.Errorf("it is over the limit of %s", text.Size(maxLine))})
 		} else if len(line) > 0 {
@@ -50,24 +50,6 @@ func ReadRequests(r io.Reader, size int, yield func([]Request)) error {
 			return nil
 		} else if err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
-		}
-	}
-}
-
-// readLine keeps little more than maxLine bytes of a line, and skips the rest.
-func readLine(in *bufio.Reader) ([]byte, error) {
-	var long []byte
-	for {
-		piece, err := in.ReadSlice('\n')
-		full := errors.Is(err, bufio.ErrBufferFull)
-		if long == nil && !full {
-			return piece, err
-		}
-		if len(long) <= maxLine {
-			long = append(long, piece...)
-		}
-		if !full {
-			return long, err
 		}
 	}
 }

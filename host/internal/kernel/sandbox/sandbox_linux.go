@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/landlock-lsm/go-landlock/landlock"
@@ -114,4 +115,15 @@ func (p Policy) rules() []landlock.Rule {
 		rules = append(rules, landlock.BindUDP(0), landlock.ConnectSendUDP(dnsPort))
 	}
 	return rules
+}
+
+// Identify returns a value that changes when one of the paths is replaced. A
+// process is confined to files and not to their names, so it cannot read the new one.
+func Identify(lists ...[]string) (inodes []uint64) {
+	for _, path := range slices.Concat(lists...) {
+		var info unix.Stat_t
+		_ = unix.Stat(path, &info) // what is missing has inode 0
+		inodes = append(inodes, info.Ino)
+	}
+	return inodes
 }

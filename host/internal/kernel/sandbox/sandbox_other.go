@@ -15,3 +15,6 @@ func (p Policy) Start(cmd *exec.Cmd) error {
 	}
 	return cmd.Start()
 }
+
+// Identify returns nothing, since no process is confined to its files.
+func Identify(...[]string) []uint64 { return nil }

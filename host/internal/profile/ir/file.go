@@ -61,7 +61,7 @@ func parse(path, source string) (*Profile, error) {
 	case p.Version == "":
 		return nil, faultAt(0, fmt.Sprintf("it lacks \"warble_ir_version\": %q", Version))
 	case p.Version != Version:
-		return nil, fmt.Errorf(`%s has IR version %q, and tenon reads only %q; compile its project again with "tenon compile"`,
+		return nil, fmt.Errorf(`%s has IR version %q, and tenon reads only %q; compile its project again with "tenon compile", or upgrade tenon`,
 			path, text.Clip(p.Version, 40), Version)
 	case mistyped != nil:
 		return nil, faultAt(mistyped.Offset, fmt.Sprintf("%s cannot be a JSON %s", mistyped.Field, mistyped.Value))

@@ -25,6 +25,8 @@ const (
 	maxBundle    = 256 << 20
 )
 
+var errNewer = errors.New("upgrade tenon")
+
 // A bundle is a zip file of bundle.json and wheels.
 type bundle struct {
 	Format         int    `json:"format"`
@@ -117,7 +119,9 @@ func parseBundle(data []byte) (*bundle, error) {
 		return nil, err
 	}
 	b := &bundle{wheels: files}
-	if err := json.Unmarshal(files[indexFile], b); err != nil {
+	if err := json.Unmarshal(files[indexFile], b); b.Format > bundleFormat {
+		return nil, fmt.Errorf("it has format %d, and this tenon reads %d; %w", b.Format, bundleFormat, errNewer)
+	} else if err != nil {
 		return nil, fmt.Errorf("its %s is missing or invalid: %w", indexFile, err)
 	}
 	delete(b.wheels, indexFile)

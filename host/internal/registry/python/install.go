@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -28,7 +29,9 @@ func Install(ctx context.Context, bundleFile, dir string, offline bool) error {
 		return err
 	}
 	b, err := parseBundle(data)
-	if err != nil {
+	if errors.Is(err, errNewer) {
+		return fmt.Errorf("its bundle is refused: %w", err)
+	} else if err != nil {
 		return fmt.Errorf("its bundle is refused: %w; ask the author for a release made with `tenon plugin package`", err)
 	}
 	tool, err := findUV(ctx, offline, b.ExternalRequires...)

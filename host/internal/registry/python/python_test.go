@@ -58,6 +58,18 @@ func marshal(t testing.TB, b *bundle) []byte {
 	return data
 }
 
+func TestTheStoredBundleOpens(t *testing.T) {
+	stored, err := os.ReadFile(filepath.Join(testenv.Root(), "testdata", "compat", "v1", "bundle.zip"))
+	check(t, err)
+	b, err := parseBundle(stored)
+	if check(t, err); b.Entry != "mine:main" || len(b.Requirements) != 1 || len(b.wheels) != 1 {
+		t.Errorf("it reads as %+v", b)
+	}
+	b.Format++
+	_, err = parseBundle(marshal(t, b))
+	testenv.WantError(t, err, "upgrade tenon")
+}
+
 func TestBundlesCannotSteerUV(t *testing.T) {
 	_, err := parseBundle(marshal(t, sample(t)))
 	check(t, err)

@@ -1,0 +1,3 @@
+version: 1
+policy: llm
+labels: {glad: , sad: }

@@ -1,0 +1,3 @@
+version: 1
+policy: rules
+labels: {glad: , sad: }
