@@ -17,6 +17,8 @@ func TestTutorial(t *testing.T) {
 	}
 	t.Parallel()
 	script, _ := commandsOf(t, filepath.Join(testenv.Root(), "docs", "authoring.md"))
+	// The rest needs a vendor of the reader's own, or a debugger.
+	script, _, _ = strings.Cut(script, "tenon ask ")
 	output := runShell(t, t.TempDir(), script, "GOPROXY=off", "CGO_ENABLED=0")
 	for want, times := range map[string]int{"development build": 1, "granted by --grant": 1, "no-todo 100": 2} {
 		if strings.Count(output, want) < times {
