@@ -45,6 +45,9 @@ func (s *spy) Train(_ context.Context, t policy.Training) (policy.Weights, error
 	if len(t.Examples) == 0 {
 		return policy.Weights{}, errors.New("no examples")
 	}
+	if t.Examples[0].Text == "huge" {
+		return policy.Weights{Format: "spy", Data: make([]byte, policy.MaxWeights+1)}, nil
+	}
 	return policy.Weights{Format: "spy", Data: []byte{0xff}}, nil
 }
 
@@ -171,4 +174,10 @@ func TestBest(t *testing.T) {
 			t.Errorf("without %v: got %d, want %d", excluded, got, want)
 		}
 	}
+}
+
+func TestWeightsPastTheLimit(t *testing.T) {
+	client, _ := connect(t)
+	_, err := client.Train(t.Context(), policy.Training{Examples: []policy.Example{{Input: policy.Input{Text: "huge"}}}})
+	testenv.WantError(t, err, "limit is 60 MiB")
 }

@@ -52,6 +52,15 @@ func TestNestedSourcesAreReadOnce(t *testing.T) {
 	d.rests()
 }
 
+func TestTooDeepAndTooMuchWork(t *testing.T) {
+	d := newDesk(t, "@answer { input: 1.md }\n")
+	for i := 1; i <= 33; i++ {
+		d.write(fmt.Sprintf("%d.md", i), fmt.Sprintf("@answer { input: %d.md }\n", i+1))
+	}
+	d.fails("sources nest more than 32 deep")
+	newDesk(t, strings.Repeat("@inline a.md\n", 100_001)).fails("over 100000 directives")
+}
+
 func TestTemplates(t *testing.T) {
 	for template, want := range map[string]string{
 		"{{#each list}}{{@index}}={{this}};{{/each}}":                          "0=a&b;1=2;",

@@ -126,6 +126,11 @@ func TestAMissingCommand(t *testing.T) {
 	}
 }
 
+func TestAMessagePastTheLimit(t *testing.T) {
+	err := keepMessages(bytes.NewReader(make([]byte, maxMessage+1)), io.Discard, io.Discard)
+	testenv.WantError(t, err, "limit of 64 MiB")
+}
+
 func FuzzKeepMessages(f *testing.F) {
 	f.Add("hello\n{\"jsonrpc\": \"2.0\"}\r\n[")
 	f.Fuzz(func(t *testing.T, output string) {

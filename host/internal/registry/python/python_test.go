@@ -70,6 +70,16 @@ func TestTheStoredBundleOpens(t *testing.T) {
 	testenv.WantError(t, err, "upgrade tenon")
 }
 
+func TestABundlePastTheLimit(t *testing.T) {
+	var data bytes.Buffer
+	archive := zip.NewWriter(&data)
+	_, err := archive.CreateRaw(&zip.FileHeader{Name: indexFile, UncompressedSize64: maxBundle + 1})
+	check(t, err)
+	check(t, archive.Close())
+	_, err = parseBundle(data.Bytes())
+	testenv.WantError(t, err, "256 MiB")
+}
+
 func TestBundlesCannotSteerUV(t *testing.T) {
 	_, err := parseBundle(marshal(t, sample(t)))
 	check(t, err)
