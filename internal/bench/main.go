@@ -59,6 +59,7 @@ func run(names []string) (missed int) {
 	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, name := range names {
 		fmt.Printf("\n%s\n", name)
+		forgetPeak()
 		suites[name](b)
 	}
 	return b.missed

@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -40,6 +41,12 @@ func ratio(a, b time.Duration) float64 { return float64(a) / float64(b) }
 
 func versus(a, b time.Duration) string {
 	return fmt.Sprintf("%.2f ms against %.2f ms", a.Seconds()*1000, b.Seconds()*1000)
+}
+
+// forgetPeak resets this process's peak memory, which on Linux a child starts with.
+func forgetPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // other systems have no such file
 }
 
 // A program is a command line to be timed.
