@@ -10,6 +10,7 @@ import (
 )
 
 func main() {
+	heap.Postpone()
 	heap.Relax()
 	os.Exit(cli.Main())
 }

@@ -41,3 +41,11 @@ func retune() {
 func afterCollection(f func()) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) { f() }, struct{}{})
 }
+
+// Postpone lets the heap reach twice the usual size before its first collection.
+// It is for a program whose shortest runs would otherwise just meet one.
+func Postpone() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(200)
+	}
+}

@@ -100,6 +100,9 @@ func rank(q policy.Query, scores []float32) []int {
 	best := make([]int, 0, maxCandidates+1)
 	for label, score := range scores {
 		i := len(best)
+		if i == maxCandidates && score <= scores[best[i-1]] {
+			continue
+		}
 		for i > 0 && score > scores[best[i-1]] {
 			i--
 		}

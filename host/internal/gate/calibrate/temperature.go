@@ -12,17 +12,25 @@ const negligible = -20
 
 // Softmax writes to p the probabilities that scores stand for.
 func Softmax(p []float64, scores []float32, temperature float64) []float64 {
-	top, total := float64(slices.Max(scores)), 0.0
-	p = p[:0]
+	// Every decision runs this on every label, so it avoids division and the NaN tests of max.
+	top := scores[0]
 	for _, score := range scores {
-		e := 0.0
-		if logit := (float64(score) - top) / temperature; logit > negligible {
-			e = math.Exp(logit)
+		if score > top {
+			top = score
 		}
-		p, total = append(p, e), total+e
 	}
+	p = slices.Grow(p[:0], len(scores))[:len(scores)]
+	sharpness, total := 1/temperature, 0.0
+	for i, score := range scores {
+		p[i] = 0
+		if logit := (float64(score) - float64(top)) * sharpness; logit > negligible {
+			p[i] = math.Exp(logit)
+			total += p[i]
+		}
+	}
+	share := 1 / total
 	for i := range p {
-		p[i] /= total
+		p[i] *= share
 	}
 	return p
 }
