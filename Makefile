@@ -54,7 +54,7 @@ soak: build ## 100,000 calls on a server whose plugins are disturbed 500 times; 
 FUZZTIME = 5m
 fuzz: ## run each fuzz target for FUZZTIME
 	git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
-		(cd $$(dirname $$file) && go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME)) || exit; done
+		(cd $$(dirname $$file) && go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x) || exit; done
 
 dist: ## write release archives and a registry to dist/; PLATFORMS= picks some, KEY= signs
 	go run ./internal/dist -platforms '$(PLATFORMS)' -key '$(KEY)'
