@@ -144,6 +144,9 @@ const closed = "closed"
 // Close cancels any request that is still running, and stops the plugins.
 func (s *Server) Close() error {
 	s.cancelAll()
+	for session := range s.mcp.Sessions() {
+		_ = session.Close() // its client may have gone
+	}
 	s.mu.Lock()
 	s.stamp = closed
 	last := s.current

@@ -165,10 +165,14 @@ type usage struct{ processes, descriptors, goroutines, residentKB int }
 func (s *soak) measure() (u usage) {
 	s.run(1000)
 	s.http.CloseIdleConnections()
-	time.Sleep(500 * time.Millisecond)
+	time.Sleep(4 * time.Second) // a process's heartbeat gets its goroutine after three
 	debug.FreeOSMemory()
 	family := plugins()
 	u.processes, u.goroutines, family[os.Getpid()] = len(family), runtime.NumGoroutine(), "host"
+	for range 5 { // some live only for a beat
+		time.Sleep(20 * time.Millisecond)
+		u.goroutines = min(u.goroutines, runtime.NumGoroutine())
+	}
 	for pid := range family {
 		descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
 		for _, d := range descriptors {
