@@ -112,7 +112,9 @@ func (r *reader) read(ctx context.Context, b profile.Binding) (binding.Context, 
 		defer cancel()
 	}
 	read, err := binding.NewClient(process).Read(bounded, source)
-	if err == nil {
+	if deadline, ok := bounded.Deadline(); err != nil && ok && time.Now().After(deadline) {
+		err = context.DeadlineExceeded // the plugin may notice before our timer fires
+	} else if err == nil {
 		err = read.Check()
 	}
 	if err == nil {
