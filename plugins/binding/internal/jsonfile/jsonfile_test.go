@@ -94,6 +94,14 @@ func TestLimitsAndCancellation(t *testing.T) {
 	}
 }
 
+func TestAValueOneBytePastTheLimitIsRefused(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it reads 128 MiB")
+	}
+	file := fileOf(t, `"`+strings.Repeat("x", maxValue-1)+`"`+"\n")
+	testenv.WantError(t, file.Read(t.Context(), 2*maxValue, (*Reader).Skip), "a.json:1:1", "larger than 128 MiB")
+}
+
 func FuzzReader(f *testing.F) {
 	for _, seed := range []string{`{"a": [1, {"b": null}], "c": "d"}`, `{"a" 1}`, `[1,]`, `{"a":1,}`, "{]", "1 2", ""} {
 		f.Add(seed)

@@ -24,9 +24,13 @@ type Reader struct {
 // Value decodes the value into v, as encoding/json does. That refuses nesting
 // beyond 10,000 levels.
 func (r *Reader) Value(v any) error {
-	start, _ := r.next()
+	start, value := r.next()
 	if err := r.decoder.Decode(v); err != nil {
 		return r.explain(err, start)
+	}
+	// The meter cannot stop a value that ends within its last read.
+	if r.decoder.InputOffset()-value > maxValue {
+		return r.explain(errValueTooLarge, start)
 	}
 	return nil
 }
