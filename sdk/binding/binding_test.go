@@ -5,12 +5,14 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tenon/tenon/internal/paths"
 	"github.com/tenon/tenon/internal/testenv"
+	"github.com/tenon/tenon/internal/wire"
 	"github.com/tenon/tenon/sdk"
 	"github.com/tenon/tenon/sdk/binding"
 	"github.com/tenon/tenon/sdk/plugintest"
@@ -67,6 +69,13 @@ func TestContextCrossesTheWire(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
+}
+
+func TestAnOversizeContextNamesTheLimit(t *testing.T) {
+	_, err := overTheWire(t, func(binding.Source) (binding.Context, error) {
+		return binding.Context{Diagnostics: []string{strings.Repeat("x", wire.MaxMessage)}}, nil
+	})
+	testenv.WantError(t, err, "larger than 64 MiB")
 }
 
 func TestErrorsKeepTheirKind(t *testing.T) {

@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"github.com/tenon/tenon/internal/text"
@@ -55,6 +57,8 @@ func CallError(ctx context.Context, err error) error {
 		return ctx.Err()
 	case wire.Lost(err):
 		return fmt.Errorf("%w: %w", sdk.ErrBroken, err)
+	case status.Code(err) == codes.ResourceExhausted && strings.Contains(err.Error(), "larger than max"):
+		return &sdk.CallError{Message: "the request or its answer is larger than " + text.Size(wire.MaxMessage) + ", which is the limit; give the plugin less at once"}
 	}
 	return &sdk.CallError{Message: text.Clip(status.Convert(err).Message(), maxFailureLength)}
 }
