@@ -81,7 +81,7 @@ def _download(progress: Progress) -> dict[str, bytes]:
             def __init__(self, **settings: Any) -> None:
                 super().__init__(total=settings.get("total"), initial=settings.get("initial", 0), file=io.StringIO())
 
-            def update(self, n: float | None = 1) -> None:
+            def update(self, n: float = 1) -> None:
                 super().update(n)
                 if name == GRAPH and self.total:
                     progress(self.n / self.total)
