@@ -84,7 +84,7 @@ func runScripts(t *testing.T, dir string, setup func(*testscript.Env)) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "release": release, "replace": replace, "glob": glob, "append": appendTo,
+			"exits": exits, "release": release, "replace": replace, "glob": glob, "append": appendTo, "install": install,
 		},
 	})
 }
@@ -102,6 +102,11 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+}
+
+// install copies a program that can be run at once, as one from cp cannot: install FROM TO
+func install(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(testenv.CopyExecutable(ts.MkAbs(args[0]), ts.MkAbs(args[1])))
 }
 
 // release packages a working eval plugin for this platform and one other, and

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -76,17 +77,25 @@ func FaultyBinDir(t testing.TB) string {
 	return dir
 }
 
-// CopyFile copies an executable, as a hard link where it can.
+// CopyFile is CopyExecutable that ends the test on an error.
 func CopyFile(t testing.TB, from, to string) {
 	t.Helper()
-	if os.Link(from, to) == nil {
-		return
-	}
-	data, err := os.ReadFile(from)
-	if err == nil {
-		err = os.WriteFile(to, data, 0o777)
-	}
-	if err != nil {
+	if err := CopyExecutable(from, to); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// CopyExecutable copies a program, as a hard link where it can.
+func CopyExecutable(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	data, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	// A process forked during the write would hold the copy open, too busy to run.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return os.WriteFile(to, data, 0o777)
 }
