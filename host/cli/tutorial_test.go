@@ -1,6 +1,9 @@
 package cli_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -9,18 +12,30 @@ import (
 	"github.com/tenon/tenon/internal/testenv"
 )
 
-// TestTutorial runs the shell blocks of docs/authoring.md as they stand,
-// outside the checkout and without the network.
+// TestTutorial runs the commands of docs/authoring.md outside the checkout,
+// with its vendor on loopback.
 func TestTutorial(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it compiles a plugin")
 	}
 	t.Parallel()
+	vendor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, `{"choices": [{"message": {"content": "Ahoy"}}]}`)
+	}))
+	defer vendor.Close()
 	script, _ := commandsOf(t, filepath.Join(testenv.Root(), "docs", "authoring.md"))
-	// The rest needs a vendor of the reader's own, or a debugger.
-	script, _, _ = strings.Cut(script, "tenon ask ")
+	script = strings.NewReplacer(
+		// The page gives these steps in prose.
+		"tenon ask ", `mkdir ../vendor-trial; cd ../vendor-trial; tenon plugin new llm/acme --dir acme; (cd acme; go build)
+			echo '{version: 1, overrides: {llm/acme: acme/acme}}' > tenon.yaml; tenon ask `,
+		"http://127.0.0.1:8080/v1", vendor.URL,
+		// The plugin waits in the same way without a debugger around it.
+		"dlv debug . -- debug", `cd ../trial; mkfifo said; ../no-todo/no-todo debug > said & trap 'kill $!' EXIT
+			exec 3< said; read -r waiting <&3; read -r attach <&3`,
+		"TENON_ATTACH='eval/no-todo:…'", `eval "$attach"`,
+	).Replace(script)
 	output := runShell(t, t.TempDir(), script, "GOPROXY=off", "CGO_ENABLED=0")
-	for want, times := range map[string]int{"development build": 1, "granted by --grant": 1, "no-todo 100": 2} {
+	for want, times := range map[string]int{"development build": 2, "granted by --grant": 1, "no-todo 100": 3, "Ahoy": 1, "is attached": 1} {
 		if strings.Count(output, want) < times {
 			t.Errorf("want %q %d times in:\n%s", want, times, output)
 		}
